@@ -1,0 +1,11 @@
+AC_DEFUN([EBS_POSTPROC], [
+AC_ARG_ENABLE([postproc],
+    [AS_HELP_STRING([--disable-postproc], [build only the runtime and tau_exec, which need only libc])],
+    [], [enable_postproc=yes])
+AS_IF([test "$enable_postproc" = yes], [
+    PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.56])
+    PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+])
+AM_CONDITIONAL([POSTPROC], [test "$enable_postproc" = yes])
+EBS_SUMMARY([post-processors], [$enable_postproc])
+])

@@ -1,0 +1,119 @@
+/* The raw trace format: all that the runtime and the post-processors share.
+ *
+ * docs/trace-format.md explains it and the def and map files. Released traces must stay readable:
+ * add record types and trailing fields, and never renumber or reinterpret one.
+ */
+#ifndef EBS_TRACE_FORMAT_H
+#define EBS_TRACE_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define EBS_FILE_PREFIX "ebstrace."
+#define EBS_RAW_MAGIC "EBSRAW\r\n"
+#define EBS_DEF_MAGIC "ebs-def"
+#define EBS_MAP_MAGIC "ebs-map"
+
+enum {
+    EBS_FORMAT_VERSION = 1,
+    EBS_BLOCK_MAGIC = 0x4b4c42eb,
+    EBS_BLOCK_ALIGNMENT = 8,
+    EBS_MAX_BLOCK_LENGTH = 1 << 16,
+    EBS_MAX_DEPTH = 1024, /* frames in a stack, its cut marker included */
+    EBS_MAX_VARINT = 10,
+};
+
+/* Little-endian, like every fixed-width field. */
+struct ebs_raw_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t size;         /* the first block starts here */
+    uint64_t lost_records; /* could not be written; updated in place, so a full disk allows it */
+};
+
+struct ebs_block_header {
+    uint32_t magic;
+    uint32_t length;        /* of the records that follow; grows while the block is open */
+    uint32_t checksum;      /* ebs_block_checksum(), or 0 while the block is open */
+    uint32_t module_epoch;  /* selects the lines of the map file that name its addresses */
+    uint64_t time_us;       /* CLOCK_MONOTONIC; the first record's time is relative to it */
+    uint64_t sample_weight; /* nanoseconds for a clock source, events for a counter */
+    uint64_t step_us;       /* the expected time between samples */
+};
+
+/* A record's first byte. The two stack tags hold the counts of frames to pop (bits 3 to 5) and to
+ * push (bits 0 to 2). Any byte from 1 to 127 is an enum ebs_record_type. */
+enum {
+    EBS_TAG_STACK = 0x80,
+    EBS_TAG_SAMPLE = 0xc0,
+    EBS_TAG_KIND_MASK = 0xc0,
+    EBS_TAG_POP_SHIFT = 3,
+    EBS_TAG_COUNT_ESCAPE = 7, /* the whole count follows as a varint */
+};
+
+/* Each is followed by its time, the length of its fields in bytes, and the fields as varints. */
+enum ebs_record_type {
+    EBS_RECORD_THREAD_BEGIN = 1, /* kernel thread id */
+    EBS_RECORD_THREAD_END = 2,   /* enum ebs_end_cause */
+    EBS_RECORD_CLOCKS = 3,       /* enum ebs_clocks_field */
+    EBS_RECORD_TICK = 4,         /* nominal CPU microseconds, 1 if in the kernel; current stack */
+    EBS_RECORD_BLOCKED = 5,      /* microseconds off the CPU, ending now; current stack */
+    EBS_RECORD_DROPPED = 6,      /* enum ebs_drop_cause, count */
+};
+
+enum ebs_end_cause { EBS_END_THREAD = 0, EBS_END_EXIT = 1, EBS_END_EXEC = 2 };
+
+/* Microseconds since the thread's previous CLOCKS or THREAD_BEGIN record. */
+enum ebs_clocks_field {
+    EBS_CLOCKS_CPU,       /* exact CPU time, less the unsampled time */
+    EBS_CLOCKS_COVERED,   /* the nominal weight of the samples and ticks written in that span */
+    EBS_CLOCKS_PREEMPTED, /* runnable, but off the CPU */
+    EBS_CLOCKS_BLOCKED,   /* blocked outside any call that we wrap, so without a stack */
+    EBS_CLOCKS_UNSAMPLED, /* no sample could be taken or written */
+    EBS_CLOCKS_FIELDS
+};
+
+enum ebs_drop_cause {
+    EBS_DROP_INSIDE_RUNTIME = 0, /* the thread was already recording; its time is still counted */
+};
+
+/* Markers that stand as the outermost frame of a stack that does not reach the thread's root. */
+enum {
+    EBS_FRAME_CUT = 1,     /* the unwinder could go no further, or the stack is too deep */
+    EBS_FRAME_LIMITED = 2, /* the user's settings asked for no more */
+};
+
+/* A pushed frame is one byte: the slot that holds its address. After EBS_SLOT_MISS comes the
+ * address, relative to the previous miss, which then takes its slot. */
+enum { EBS_SLOTS = 255, EBS_SLOT_MISS = 255 };
+
+static inline unsigned ebs_slot_of(uint64_t address) {
+    return (unsigned)((uint64_t)((uint32_t)address * 0x9e3779b1U) * EBS_SLOTS >> 32);
+}
+
+static inline uint64_t ebs_zigzag(uint64_t difference) {
+    return difference << 1 ^ (0 - (difference >> 63));
+}
+
+static inline uint64_t ebs_unzigzag(uint64_t coded) { return coded >> 1 ^ (0 - (coded & 1)); }
+
+/* The bytes from a block's header to the next block's. The padding is zero. */
+static inline size_t ebs_block_span(uint32_t length) {
+    return sizeof(struct ebs_block_header) +
+           ((size_t)length + EBS_BLOCK_ALIGNMENT - 1) / EBS_BLOCK_ALIGNMENT * EBS_BLOCK_ALIGNMENT;
+}
+
+/* Covers the header and the padded records, all of which must be readable. Never 0. */
+static inline uint32_t ebs_block_checksum(const struct ebs_block_header *block) {
+    typedef uint64_t __attribute__((may_alias)) word;
+    const word *at = (const word *)block + offsetof(struct ebs_block_header, time_us) / 8;
+    const word *end = (const word *)block + ebs_block_span(block->length) / 8;
+    uint64_t sum = (uint64_t)block->module_epoch << 32 | block->length;
+    for (; at < end; at++) {
+        sum = (sum ^ *at) * 0x9e3779b97f4a7c15U;
+        sum ^= sum >> 32;
+    }
+    return (uint32_t)sum ? (uint32_t)sum : 1;
+}
+
+#endif
