@@ -11,5 +11,6 @@ CLEANFILES =
 EXTRA_DIST = LICENSE docs
 
 include runtime/build.am
+include postproc/symbols/build.am
 include postproc/build.am
 include tests/build.am

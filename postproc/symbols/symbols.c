@@ -1,0 +1,117 @@
+#include "postproc/symbols/symbols.h"
+
+#include <inttypes.h>
+
+#include "postproc/symbols/demangle.h"
+#include "postproc/symbols/eh_frame.h"
+#include "postproc/symbols/locate.h"
+#include "postproc/symbols/plt.h"
+#include "postproc/symbols/symbol_table.h"
+
+struct module_symbols {
+    char *base_name, *problem;
+    struct elf_file *binary; /* NULL if it cannot be had */
+
+    /* Each is read when an address first needs it. */
+    struct elf_file *debug_file;
+    struct symbol_table *table;
+    struct plt *plt;
+    struct ranges unwound_functions;
+
+    GHashTable *symbol_names; /* by struct symbol */
+    GStringChunk *strings;
+    GString *scratch;
+};
+
+struct module_symbols *symbols_open(const struct module_identity *identity) {
+    struct module_symbols *symbols = g_new0(struct module_symbols, 1);
+    symbols->base_name = g_path_get_basename(identity->path);
+    symbols->binary = locate_binary(identity, &symbols->problem);
+    symbols->symbol_names = g_hash_table_new(NULL, NULL);
+    symbols->strings = g_string_chunk_new(4096);
+    symbols->scratch = g_string_new(NULL);
+    return symbols;
+}
+
+void symbols_close(struct module_symbols *symbols) {
+    if (!symbols) return;
+    symbol_table_free(symbols->table);
+    plt_free(symbols->plt);
+    ranges_clear(&symbols->unwound_functions);
+    elf_file_close(symbols->debug_file);
+    elf_file_close(symbols->binary);
+    g_hash_table_unref(symbols->symbol_names);
+    g_string_chunk_free(symbols->strings);
+    g_string_free(symbols->scratch, true);
+    g_free(symbols->base_name);
+    g_free(symbols->problem);
+    g_free(symbols);
+}
+
+const char *symbols_problem(const struct module_symbols *symbols) { return symbols->problem; }
+
+static void load(struct module_symbols *symbols) {
+    symbols->debug_file = locate_debug_file(symbols->binary);
+    symbols->table = symbol_table_new(symbols->binary->elf,
+                                      symbols->debug_file ? symbols->debug_file->elf : NULL);
+    elf_file_detach(symbols->binary);
+    elf_file_detach(symbols->debug_file);
+}
+
+static const char *readable_name(struct module_symbols *symbols, const char *symbol,
+                                 const char *suffix) {
+    demangle(g_string_truncate(symbols->scratch, 0), symbol);
+    return g_string_chunk_insert_const(symbols->strings,
+                                       g_string_append(symbols->scratch, suffix)->str);
+}
+
+static const char *symbol_name(struct module_symbols *symbols, const struct symbol *symbol) {
+    const char *name = g_hash_table_lookup(symbols->symbol_names, symbol);
+    if (name) return name;
+    name = readable_name(symbols, symbol->name, "");
+    g_hash_table_insert(symbols->symbol_names, (void *)symbol, (char *)name);
+    return name;
+}
+
+static const char *stub_name(struct module_symbols *symbols, uint64_t address) {
+    const struct plt_target *target = plt_find(symbols->plt, address);
+    if (!target) return NULL;
+    if (target->symbol) return readable_name(symbols, target->symbol, "@plt");
+    const struct symbol *resolver = symbol_table_find(symbols->table, target->resolver);
+    if (!resolver || resolver->start != target->resolver) return NULL;
+    return readable_name(symbols, resolver->name, "@plt");
+}
+
+/* Leaves `frame` as it is if nothing is known. */
+static void name_without_dwarf(struct module_symbols *symbols, uint64_t address,
+                               struct source_frame *frame) {
+    const struct symbol *symbol = symbol_table_find(symbols->table, address);
+    const char *name = NULL;
+    const struct range *unwound = NULL;
+    if (!symbol || !symbol->sized) {
+        if (!symbols->plt) {
+            symbols->plt = plt_read(symbols->binary->elf);
+            symbols->unwound_functions = eh_frame_functions(symbols->binary->elf);
+        }
+        name = stub_name(symbols, address);
+        unwound = ranges_before(&symbols->unwound_functions, address);
+        if (symbol && unwound && unwound->start > symbol->start) symbol = NULL;
+    }
+    if (!name && symbol) name = symbol_name(symbols, symbol);
+    frame->named = name != NULL;
+    if (name) {
+        frame->function = name;
+    } else if (unwound && address < unwound->end) {
+        g_string_printf(symbols->scratch, "%s+0x%" PRIx64, symbols->base_name, unwound->start);
+        frame->function = g_string_chunk_insert_const(symbols->strings, symbols->scratch->str);
+    }
+}
+
+size_t symbols_resolve(struct module_symbols *symbols, uint64_t address,
+                       struct source_frame frames[MAX_INLINE_DEPTH]) {
+    frames[0] = (struct source_frame){.function = symbols->base_name};
+    if (!symbols->binary) return 1;
+    if (!symbols->table) load(symbols);
+    name_without_dwarf(symbols, address, &frames[0]);
+    return 1;
+}
