@@ -14,3 +14,4 @@ include runtime/build.am
 include postproc/symbols/build.am
 include postproc/build.am
 include tests/build.am
+include tests/symbols/build.am

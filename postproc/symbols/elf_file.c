@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,6 +76,11 @@ void elf_file_close(struct elf_file *file) {
     g_free(file->path);
     g_free(file->build_id);
     g_free(file);
+}
+
+char *elf_file_directory(const struct elf_file *file) {
+    g_autofree char *real = file->path ? realpath(file->path, NULL) : NULL;
+    return g_path_get_dirname(real ? real : "/");
 }
 
 bool section_next(Elf *elf, struct section *section) {

@@ -29,6 +29,9 @@ struct elf_file *elf_file_from_image(void *image, size_t size);
 void elf_file_detach(struct elf_file *file);
 void elf_file_close(struct elf_file *file);
 
+/* Absolute, with symbolic links resolved; to be freed with g_free. */
+char *elf_file_directory(const struct elf_file *file);
+
 struct section {
     Elf_Scn *handle;
     GElf_Shdr header;

@@ -103,11 +103,6 @@ static struct elf_file *ask_debuginfod(const char *build_id) {
     return open_build(path, build_id);
 }
 
-static char *real_directory(const char *path) {
-    g_autofree char *real = realpath(path, NULL);
-    return g_path_get_dirname(real ? real : path);
-}
-
 static bool has_checksum(const struct elf_file *file, uint32_t checksum) {
     size_t size;
     const char *bytes = elf_rawfile(file->elf, &size);
@@ -131,8 +126,8 @@ static struct elf_file *open_link_target(const struct elf_file *binary, const ch
 static struct elf_file *follow_debuglink(const struct elf_file *binary) {
     GElf_Word checksum;
     const char *name = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
-    if (!name || !binary->path) return NULL;
-    g_autofree char *directory = real_directory(binary->path);
+    if (!name) return NULL;
+    g_autofree char *directory = elf_file_directory(binary);
     struct elf_file *file = open_link_target(binary, directory, "", name, checksum);
     if (!file) file = open_link_target(binary, directory, ".debug", name, checksum);
     g_auto(GStrv) roots = debug_directories();
@@ -149,7 +144,7 @@ struct elf_file *locate_debug_file(const struct elf_file *binary) {
 
 struct elf_file *locate_shared_debug_file(const struct elf_file *debug, const char *name,
                                           const char *build_id) {
-    g_autofree char *directory = real_directory(debug->path ? debug->path : "/");
+    g_autofree char *directory = elf_file_directory(debug);
     g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "" : directory, name, NULL);
     struct elf_file *file = open_build(path, build_id);
     if (!file) file = search_build_id_directories(build_id);

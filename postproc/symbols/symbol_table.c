@@ -10,7 +10,7 @@ enum { VERSION_IS_HIDDEN = 0x8000 };
 struct candidate {
     struct symbol symbol;
     enum exposure exposure;
-    bool is_indirect;
+    bool is_indirect, is_weak;
 };
 
 struct symbol_table {
@@ -71,7 +71,8 @@ static void read_section(struct symbol_table *table, Elf *elf, const char *name,
         gelf_getversym(versions, i, &version);
         struct candidate candidate = {{text, symbol.st_value, symbol.st_size != 0},
                                       exposure_of(&symbol, text, version),
-                                      GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC};
+                                      GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
+                                      GELF_ST_BIND(symbol.st_info) == STB_WEAK};
         uint64_t end =
             symbol.st_size ? symbol.st_value + symbol.st_size : home.sh_addr + home.sh_size;
         ranges_add(found, symbol.st_value, end, table->candidates->len);
@@ -106,11 +107,14 @@ static void add_function(struct symbol_table *table, const struct range *aliases
     *covered = MAX(*covered, end);
     ranges_add(&table->functions, best->start, end, best->value);
 
-    /* Other aliases may be different functions, which were merged for having the same code. */
+    /* Aliases that are neither internal nor weak may be different functions, which were merged for
+     * having the same code. */
     for (uint32_t i = 0; i < count; i++) {
-        const char *alias = candidate_of(table, &aliases[i])->symbol.name;
-        if (&aliases[i] != best && alias[0] == '_' && !symbol_is_mangled(alias))
-            g_hash_table_insert(table->public_names, (char *)alias, (char *)symbol->name);
+        const struct candidate *alias = candidate_of(table, &aliases[i]);
+        const char *name = alias->symbol.name;
+        if (!symbol_is_mangled(name) && !g_str_equal(name, symbol->name) &&
+            (name[0] == '_' || alias->is_weak || candidate_of(table, best)->is_weak))
+            g_hash_table_insert(table->public_names, (char *)name, (char *)symbol->name);
     }
 }
 
@@ -139,8 +143,6 @@ const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t addr
 }
 
 const char *symbol_table_public_name(struct symbol_table *table, const char *name) {
-    if (name[0] != '_') return name;
     read_tables(table);
-    const char *public_name = g_hash_table_lookup(table->public_names, name);
-    return public_name ? public_name : name;
+    return g_hash_table_lookup(table->public_names, name);
 }

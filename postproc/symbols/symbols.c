@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "postproc/symbols/debug_info.h"
 #include "postproc/symbols/demangle.h"
+#include "postproc/symbols/dwarf_file.h"
 #include "postproc/symbols/eh_frame.h"
 #include "postproc/symbols/locate.h"
 #include "postproc/symbols/plt.h"
@@ -15,6 +17,7 @@ struct module_symbols {
     /* Each is read when an address first needs it. */
     struct elf_file *debug_file;
     struct symbol_table *table;
+    struct debug_info *debug_info;
     struct plt *plt;
     struct ranges unwound_functions;
 
@@ -35,6 +38,7 @@ struct module_symbols *symbols_open(const struct module_identity *identity) {
 
 void symbols_close(struct module_symbols *symbols) {
     if (!symbols) return;
+    debug_info_close(symbols->debug_info);
     symbol_table_free(symbols->table);
     plt_free(symbols->plt);
     ranges_clear(&symbols->unwound_functions);
@@ -51,9 +55,11 @@ void symbols_close(struct module_symbols *symbols) {
 const char *symbols_problem(const struct module_symbols *symbols) { return symbols->problem; }
 
 static void load(struct module_symbols *symbols) {
-    symbols->debug_file = locate_debug_file(symbols->binary);
+    if (!has_dwarf(symbols->binary)) symbols->debug_file = locate_debug_file(symbols->binary);
     symbols->table = symbol_table_new(symbols->binary->elf,
                                       symbols->debug_file ? symbols->debug_file->elf : NULL);
+    symbols->debug_info = debug_info_open(
+        symbols->debug_file ? symbols->debug_file : symbols->binary, symbols->table);
     elf_file_detach(symbols->binary);
     elf_file_detach(symbols->debug_file);
 }
@@ -68,7 +74,10 @@ static const char *readable_name(struct module_symbols *symbols, const char *sym
 static const char *symbol_name(struct module_symbols *symbols, const struct symbol *symbol) {
     const char *name = g_hash_table_lookup(symbols->symbol_names, symbol);
     if (name) return name;
-    name = readable_name(symbols, symbol->name, "");
+    g_autofree char *stem = g_strndup(symbol->name, symbol_stem_length(symbol->name));
+    const char *alias =
+        symbol_is_openmp_body(symbol->name) ? NULL : symbol_table_public_name(symbols->table, stem);
+    name = readable_name(symbols, alias ? alias : symbol->name, "");
     g_hash_table_insert(symbols->symbol_names, (void *)symbol, (char *)name);
     return name;
 }
@@ -98,10 +107,10 @@ static void name_without_dwarf(struct module_symbols *symbols, uint64_t address,
         if (symbol && unwound && unwound->start > symbol->start) symbol = NULL;
     }
     if (!name && symbol) name = symbol_name(symbols, symbol);
-    frame->named = name != NULL;
     if (name) {
+        frame->named = true;
         frame->function = name;
-    } else if (unwound && address < unwound->end) {
+    } else if (!frame->named && unwound && address < unwound->end) {
         g_string_printf(symbols->scratch, "%s+0x%" PRIx64, symbols->base_name, unwound->start);
         frame->function = g_string_chunk_insert_const(symbols->strings, symbols->scratch->str);
     }
@@ -112,6 +121,13 @@ size_t symbols_resolve(struct module_symbols *symbols, uint64_t address,
     frames[0] = (struct source_frame){.function = symbols->base_name};
     if (!symbols->binary) return 1;
     if (!symbols->table) load(symbols);
-    name_without_dwarf(symbols, address, &frames[0]);
-    return 1;
+    size_t count =
+        symbols->debug_info ? debug_info_resolve(symbols->debug_info, address, frames) : 1;
+    if (!frames[0].named) frames[0].function = symbols->base_name;
+    /* With -gline-tables-only, DWARF has neither a function's place nor its scope. */
+    bool is_openmp_body = frames[0].named && !frames[0].function_line &&
+                          g_str_has_suffix(frames[0].function, OPENMP_MARK);
+    if (!frames[0].named || (!frames[0].function_line && !is_openmp_body))
+        name_without_dwarf(symbols, address, &frames[0]);
+    return count;
 }
