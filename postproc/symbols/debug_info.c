@@ -1,7 +1,7 @@
+/* The value of every range here is the offset of the entry that it belongs to. */
 #include "postproc/symbols/debug_info.h"
 
 #include <elfutils/libdwelf.h>
-#include <stdlib.h>
 
 #include "postproc/symbols/demangle.h"
 #include "postproc/symbols/die.h"
@@ -17,11 +17,10 @@ struct function {
 
 /* A function's code, or an inlined copy of it. */
 struct scope {
-    Dwarf_Die die;
-    const struct function *function; /* NULL, and the rest unread, until an address reaches it */
+    const struct function *function;
     const char *call_file;
     uint32_t call_line;
-    struct ranges inlined; /* values index the scopes */
+    struct ranges inlined;
 };
 
 struct unit {
@@ -29,7 +28,8 @@ struct unit {
     struct line_table *lines;
     int language;
     enum { NOT_INDEXED, OUTER_INDEXED, NESTED_INDEXED } progress;
-    struct ranges functions; /* values index the scopes */
+    struct ranges functions;
+    GHashTable *scopes; /* by offset: those that an address has reached */
 };
 
 struct debug_info {
@@ -38,12 +38,12 @@ struct debug_info {
     struct dwarf_file main, shared;
     uint64_t code_start;
 
-    struct ranges unit_ranges; /* values are the offsets of units' entries */
+    struct ranges unit_ranges;
     bool all_units_listed;
     GHashTable *units;       /* by Dwarf_CU */
     GHashTable *split_units; /* the same units, by their Dwarf_CU in a .dwo file */
     GHashTable *functions;   /* by the address of the entry that copies refer to */
-    GArray *scopes;
+    struct symbol_table *symbols;
     struct die_names *names;
     struct source_paths *paths;
 };
@@ -56,13 +56,11 @@ static uint64_t lowest_code_address(Elf *elf) {
     return lowest;
 }
 
-static bool add_ranges(const struct debug_info *info, struct ranges *ranges, Dwarf_Die *die,
-                       uint64_t value) {
-    uint32_t count = ranges->count;
+static void add_ranges(const struct debug_info *info, struct ranges *ranges, Dwarf_Die *die) {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        if (start >= info->code_start && start < end) ranges_add(ranges, start, end, value);
-    return ranges->count > count;
+        if (start >= info->code_start && start < end)
+            ranges_add(ranges, start, end, dwarf_dieoffset(die));
 }
 
 static void list_units_from_aranges(struct debug_info *info) {
@@ -92,14 +90,20 @@ static void list_other_units(struct debug_info *info) {
     while (dwarf_get_units(info->main.dwarf, cu, &cu, NULL, &type, &root, NULL) == 0)
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
             !g_hash_table_contains(listed, GSIZE_TO_POINTER(dwarf_dieoffset(&root))))
-            add_ranges(info, &info->unit_ranges, &root, dwarf_dieoffset(&root));
+            add_ranges(info, &info->unit_ranges, &root);
     ranges_sort(&info->unit_ranges);
+}
+
+static void free_scope(void *scope) {
+    ranges_clear(&((struct scope *)scope)->inlined);
+    g_free(scope);
 }
 
 static struct unit *unit_of(struct debug_info *info, Dwarf_CU *cu) {
     struct unit *unit = g_hash_table_lookup(info->units, cu);
     if (unit || (unit = g_hash_table_lookup(info->split_units, cu))) return unit;
     unit = g_new0(struct unit, 1);
+    unit->scopes = g_hash_table_new_full(NULL, NULL, NULL, free_scope);
     g_hash_table_insert(info->units, cu, unit);
     dwarf_cu_die(cu, &unit->root, NULL, NULL, NULL, NULL, NULL, NULL);
 
@@ -116,6 +120,7 @@ static void free_unit(void *pointer) {
     struct unit *unit = pointer;
     line_table_free(unit->lines);
     ranges_clear(&unit->functions);
+    g_hash_table_unref(unit->scopes);
     g_free(unit);
 }
 
@@ -160,29 +165,25 @@ static void enter_split_unit(struct debug_info *info, struct unit *unit) {
     g_hash_table_insert(info->split_units, split.cu, unit);
 }
 
-static void add_scope(struct debug_info *info, struct ranges *ranges, Dwarf_Die *die) {
-    struct scope scope = {.die = *die};
-    if (add_ranges(info, ranges, die, info->scopes->len)) g_array_append_val(info->scopes, scope);
-}
-
 /* Few functions are defined within functions or classes, where most entries are. So the first pass
  * stays outside those, and the second, which only a miss calls for, adds what is `nested`. */
 static void index_functions(struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
-                            bool nested, int depth) {
+                            bool nested, const void **last, int depth) {
     bool second_pass = unit->progress == NESTED_INDEXED;
     Dwarf_Die die;
     if (depth > MAX_DIE_DEPTH) return;
     FOR_EACH_CHILD(&die, parent) {
+        if (!die_is_new(&die, last)) return;
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram && nested == second_pass &&
             (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
-            add_scope(info, &unit->functions, &die);
+            add_ranges(info, &unit->functions, &die);
         if (tag == DW_TAG_namespace || tag == DW_TAG_module)
-            index_functions(info, unit, &die, nested, depth + 1);
+            index_functions(info, unit, &die, nested, last, depth + 1);
         else if (second_pass && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
                                  tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
                                  tag == DW_TAG_union_type))
-            index_functions(info, unit, &die, true, depth + 1);
+            index_functions(info, unit, &die, true, last, depth + 1);
     }
 }
 
@@ -190,25 +191,29 @@ static const struct range *find_function(struct debug_info *info, struct unit *u
                                          uint64_t address) {
     const struct range *range;
     while (!(range = ranges_find(&unit->functions, address)) && unit->progress != NESTED_INDEXED) {
+        if (unit->progress == OUTER_INDEXED && symbol_table_is_padding(info->symbols, address))
+            break;
         if (unit->progress++ == NOT_INDEXED) {
             enter_split_unit(info, unit);
             unit->language = dwarf_srclang(&unit->root);
         }
-        index_functions(info, unit, &unit->root, false, 0);
+        const void *last = NULL;
+        index_functions(info, unit, &unit->root, false, &last, 0);
         ranges_sort(&unit->functions);
     }
     return range;
 }
 
 static void index_inlined(struct debug_info *info, struct ranges *inlined, Dwarf_Die *parent,
-                          int depth) {
+                          const void **last, int depth) {
     Dwarf_Die die;
     if (depth > MAX_DIE_DEPTH) return;
     FOR_EACH_CHILD(&die, parent) {
+        if (!die_is_new(&die, last)) return;
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_inlined_subroutine) add_scope(info, inlined, &die);
+        if (tag == DW_TAG_inlined_subroutine) add_ranges(info, inlined, &die);
         if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
-            index_inlined(info, inlined, &die, depth + 1);
+            index_inlined(info, inlined, &die, last, depth + 1);
     }
 }
 
@@ -233,20 +238,20 @@ static const struct function *function_of(struct debug_info *info, const struct 
     return function;
 }
 
-/* The result is valid until the next call. */
-static const struct scope *read_scope(struct debug_info *info, const struct unit *unit,
-                                      uint64_t index) {
-    if (!g_array_index(info->scopes, struct scope, index).function) {
-        struct scope scope = g_array_index(info->scopes, struct scope, index);
-        Dwarf_Attribute attribute;
-        scope.function = function_of(info, unit, scope.die);
-        scope.call_file = file_of(info, dwarf_attr(&scope.die, DW_AT_call_file, &attribute));
-        if (scope.call_file) scope.call_line = die_number(&scope.die, DW_AT_call_line);
-        index_inlined(info, &scope.inlined, &scope.die, 0);
-        ranges_sort(&scope.inlined);
-        g_array_index(info->scopes, struct scope, index) = scope;
-    }
-    return &g_array_index(info->scopes, struct scope, index);
+static const struct scope *scope_at(struct debug_info *info, struct unit *unit, Dwarf_Off offset) {
+    struct scope *scope = g_hash_table_lookup(unit->scopes, GSIZE_TO_POINTER(offset));
+    Dwarf_Die die;
+    if (scope || !dwarf_offdie(dwarf_cu_getdwarf(unit->root.cu), offset, &die)) return scope;
+    Dwarf_Attribute attribute;
+    scope = g_new0(struct scope, 1);
+    scope->function = function_of(info, unit, die);
+    scope->call_file = file_of(info, dwarf_attr(&die, DW_AT_call_file, &attribute));
+    if (scope->call_file) scope->call_line = die_number(&die, DW_AT_call_line);
+    const void *last = NULL;
+    index_inlined(info, &scope->inlined, &die, &last, 0);
+    ranges_sort(&scope->inlined);
+    g_hash_table_insert(unit->scopes, GSIZE_TO_POINTER(offset), scope);
+    return scope;
 }
 
 /* clang wraps an OpenMP body in further functions. */
@@ -263,7 +268,8 @@ size_t debug_info_resolve(struct debug_info *info, uint64_t address,
 
     const struct range *range = find_function(info, unit, address);
     for (bool inlined = false; range; inlined = true) {
-        const struct scope *scope = read_scope(info, unit, range->value);
+        const struct scope *scope = scope_at(info, unit, range->value);
+        if (!scope) break;
         const struct function *function = scope->function;
         range = ranges_find(&scope->inlined, address);
         if (inlined) {
@@ -304,7 +310,7 @@ struct debug_info *debug_info_open(const struct elf_file *file, struct symbol_ta
         .units = g_hash_table_new_full(NULL, NULL, NULL, free_unit),
         .split_units = g_hash_table_new(NULL, NULL),
         .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .scopes = g_array_new(false, false, sizeof(struct scope)),
+        .symbols = symbols,
         .names = die_names_new(symbols),
         .paths = source_paths_new(),
     };
@@ -318,9 +324,6 @@ struct debug_info *debug_info_open(const struct elf_file *file, struct symbol_ta
 
 void debug_info_close(struct debug_info *info) {
     if (!info) return;
-    for (guint i = 0; i < info->scopes->len; i++)
-        ranges_clear(&g_array_index(info->scopes, struct scope, i).inlined);
-    g_array_unref(info->scopes);
     g_hash_table_unref(info->functions);
     g_hash_table_unref(info->split_units);
     g_hash_table_unref(info->units);

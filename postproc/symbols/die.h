@@ -13,6 +13,14 @@ enum { MAX_DIE_DEPTH = 200 };
     for (bool more = dwarf_child(parent, child) == 0; more;                                        \
          more = dwarf_siblingof(child, child) == 0)
 
+/* Whether a walk that last saw `*last` has moved on. Damaged entries can claim their siblings as
+ * children, and a walk that saw those again would take exponential time. */
+static inline bool die_is_new(const Dwarf_Die *die, const void **last) {
+    if (*last && die->addr <= *last) return false;
+    *last = die->addr;
+    return true;
+}
+
 /* These look also at the entry's origin and declaration. A missing attribute gives NULL or 0. */
 static inline const char *die_string(Dwarf_Die *die, unsigned name) {
     Dwarf_Attribute attribute;

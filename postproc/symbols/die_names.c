@@ -143,6 +143,7 @@ struct parent_search {
     Dwarf_Die best;
     Dwarf_Word best_line; /* 0 until one is found */
     bool ambiguous;
+    const void *last;
 };
 
 /* Older clang ties an OpenMP body to no function. Its parent is the last one defined above it. */
@@ -151,6 +152,7 @@ static void search_parent(struct die_names *names, Dwarf_Die *scope, struct pare
     GArray *children = inner_dies(names, scope);
     for (guint i = 0; i < children->len && depth < MAX_DIE_DEPTH; i++) {
         Dwarf_Die *die = &g_array_index(children, Dwarf_Die, i), outer;
+        if (!die_is_new(die, &search->last)) return;
         if (dwarf_tag(die) == DW_TAG_namespace) search_parent(names, die, search, depth + 1);
         if (dwarf_tag(die) != DW_TAG_subprogram || dwarf_hasattr(die, DW_AT_declaration) ||
             dwarf_hasattr(die, DW_AT_abstract_origin))

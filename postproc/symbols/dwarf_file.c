@@ -3,13 +3,15 @@
 #include "postproc/symbols/dwarf_file.h"
 
 #include <libdeflate.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 
 static const char *const wanted[] = {
     ".debug_info",    ".debug_abbrev", ".debug_str",      ".debug_str_offsets",
     ".debug_addr",    ".debug_line",   ".debug_line_str", ".debug_ranges",
     ".debug_aranges", ".debug_types",  ".debug_rnglists", ".gnu_debugaltlink",
 };
-enum { WANTED_COUNT = G_N_ELEMENTS(wanted), MAX_DEFLATE_RATIO = 1032 };
+enum { WANTED_COUNT = G_N_ELEMENTS(wanted), MAX_DEFLATE_RATIO = 1032, HUGE_PAGE = 2 << 20 };
 
 /* Section 0 is null, and section 1 holds the names. */
 struct image_head {
@@ -80,8 +82,10 @@ static struct elf_file *inflate_sections(Elf *elf) {
         size += (contents[i].size + 7) & ~UINT64_C(7);
     }
 
-    uint8_t *image = g_try_malloc(size);
-    if (!image) return NULL;
+    void *memory;
+    if (posix_memalign(&memory, HUGE_PAGE, size) != 0) return NULL;
+    uint8_t *image = memory;
+    madvise(image, size - size % HUGE_PAGE, MADV_HUGEPAGE); /* page faults rival the inflating */
     memcpy(image, &head, sizeof head);
     for (int i = 0; i < WANTED_COUNT; i++) {
         if (contents[i].size && !unpack(&contents[i], image + head.sections[2 + i].sh_offset)) {

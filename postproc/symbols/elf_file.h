@@ -22,7 +22,7 @@ struct elf_file {
  * NULL, to a static text. */
 struct elf_file *elf_file_open(const char *path, const char **cause);
 
-/* Takes over `image`, which is from g_malloc. NULL if it is not ELF. */
+/* Takes over `image`, which is from malloc. NULL if it is not ELF. */
 struct elf_file *elf_file_from_image(void *image, size_t size);
 
 /* Gives up the descriptor; the contents stay readable. Both accept NULL. */

@@ -51,7 +51,8 @@ struct elf_file *locate_binary(const struct module_identity *identity, char **pr
     if (g_str_equal(identity->path, "[anon]")) return NULL;
     if (g_str_equal(identity->path, "[vdso]")) {
         if (!(file = open_vdso(identity->build_id)))
-            *problem = g_strdup("No names for [vdso]: The program ran under another kernel.");
+            *problem =
+                g_strdup("No names for [vdso]: This machine has another kernel than the run had.");
         return file;
     }
 

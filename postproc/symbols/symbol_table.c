@@ -4,7 +4,7 @@
 #include "postproc/symbols/elf_file.h"
 #include "postproc/symbols/ranges.h"
 
-enum exposure { EXPORTED, OLD_VERSION, LOCAL };
+enum exposure { EXPORTED, OLD_VERSION, LOCAL, GLIBC_INTERNAL };
 enum { VERSION_IS_HIDDEN = 0x8000 };
 
 struct candidate {
@@ -37,6 +37,7 @@ void symbol_table_free(struct symbol_table *table) {
 }
 
 static enum exposure exposure_of(const GElf_Sym *symbol, const char *name, GElf_Versym version) {
+    if (g_str_has_prefix(name, "__GI_")) return GLIBC_INTERNAL;
     if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) return LOCAL;
     const char *at = strchr(name, '@');
     return (version & VERSION_IS_HIDDEN) || (at && at[1] != '@') ? OLD_VERSION : EXPORTED;
@@ -91,6 +92,7 @@ static bool is_better(const struct candidate *a, const struct candidate *b) {
     if (a->exposure != b->exposure) return a->exposure < b->exposure;
     if (a->is_indirect != b->is_indirect) return a->is_indirect;
     if (strspn(left, "_") != strspn(right, "_")) return strspn(left, "_") < strspn(right, "_");
+    if (a->is_indirect && a->is_weak != b->is_weak) return b->is_weak; /* strchr, not index */
     if (strcspn(left, "@") != strcspn(right, "@")) return strcspn(left, "@") < strcspn(right, "@");
     return strcmp(left, right) < 0;
 }
@@ -140,6 +142,13 @@ const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t addr
     read_tables(table);
     const struct range *range = ranges_find(&table->functions, address);
     return range ? &candidate_of(table, range)->symbol : NULL;
+}
+
+bool symbol_table_is_padding(struct symbol_table *table, uint64_t address) {
+    enum { ALIGNMENT = 16 };
+    if (symbol_table_find(table, address)) return false;
+    const struct range *before = ranges_before(&table->functions, address);
+    return before && before->end % ALIGNMENT && before->end / ALIGNMENT == address / ALIGNMENT;
 }
 
 const char *symbol_table_public_name(struct symbol_table *table, const char *name) {

@@ -21,6 +21,9 @@ void symbol_table_free(struct symbol_table *table);
 /* NULL if no symbol holds `address`. */
 const struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address);
 
+/* Whether `address` is in the padding that aligns one function after another. */
+bool symbol_table_is_padding(struct symbol_table *table, uint64_t address);
+
 /* The most public name of the function that `name` is an alias of; NULL if it has no better one. */
 const char *symbol_table_public_name(struct symbol_table *table, const char *name);
 

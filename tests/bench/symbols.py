@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from typing import Dict, List, NamedTuple, Optional, Tuple
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple
 
 LONG_STRING = "__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
 
@@ -77,7 +77,17 @@ def same_function(ours: str, theirs: str) -> bool:
     return bool(last and last[1] in theirs)
 
 
-def difference(ours: List[Frame], theirs: List[Frame], names: Dict[str, str]) -> Optional[str]:
+def aliased_symbols(binary: str) -> Set[str]:
+    """Those that share their address with another."""
+    by_address = collections.defaultdict(set)
+    for line in output_of("nm", "--defined-only", binary).splitlines():
+        address, _, name = line.split(maxsplit=2)
+        by_address[address].add(name)
+    return {name for names in by_address.values() if len(names) > 1 for name in names}
+
+
+def difference(ours: List[Frame], theirs: List[Frame], names: Dict[str, str],
+               aliased: Set[str]) -> Optional[str]:
     if len(ours) != len(theirs):
         return "number of frames"
     for our, their in zip(ours, theirs):
@@ -85,17 +95,19 @@ def difference(ours: List[Frame], theirs: List[Frame], names: Dict[str, str]) ->
             return "line"
         if our.line and not os.path.normpath(their.file).endswith(os.path.normpath(our.file)):
             return "file"
+    for our, their in zip(ours[::-1], theirs[::-1]):
         if their.function != "??" and not same_function(our.function, names[their.function]):
-            return "function" if their.line else "function, outside the line table"
+            is_alias = their is theirs[0] and their.function in aliased
+            return "name for code that has several" if is_alias else "function"
     return None
 
 
-def compare(addresses: List[int], our_output: str, peer_output: str) -> None:
+def compare(binary: str, addresses: List[int], our_output: str, peer_output: str) -> None:
     theirs = peer_stacks(peer_output)
-    names = readable_names(theirs)
+    names, aliased = readable_names(theirs), aliased_symbols(binary)
     differences = collections.defaultdict(list)
     for address, our, their in zip(addresses, our_stacks(our_output), theirs):
-        differences[difference(our, their, names)].append(address)
+        differences[difference(our, their, names, aliased)].append(address)
     print(f"same answers: {len(differences.pop(None, []))} of {len(addresses)}")
     for kind, where in differences.items():
         examples = " ".join(map(hex, where[:: max(1, len(where) // 4)]))
@@ -125,7 +137,8 @@ def main() -> None:
         seconds, megabytes = map(statistics.median, zip(*runs))
         print(f"{name}: {seconds:.3f} s of CPU time, {megabytes:.0f} MB")
     print(f"speed-up: {statistics.median(their[0] / our[0] for our, their in pairs):.1f}x")
-    compare(addresses, output_of(*ours, text=text), output_of(*peer, "--no-demangle", text=text))
+    compare(options.binary, addresses, output_of(*ours, text=text),
+            output_of(*peer, "--no-demangle", text=text))
 
 
 if __name__ == "__main__":
