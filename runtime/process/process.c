@@ -1,0 +1,147 @@
+#include "runtime/process/process.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "runtime/process/modules.h"
+#include "runtime/process/signals.h"
+#include "runtime/process/threads.h"
+#include "runtime/settings/message.h"
+#include "runtime/trace/process_files.h"
+#include "runtime/unwind/rule.h"
+#include "runtime/wrappers/wrap.h"
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+
+/* From combine.ld. */
+extern const char ebs_text_start[] __attribute__((visibility("hidden")));
+extern const char ebs_text_end[] __attribute__((visibility("hidden")));
+
+struct process process;
+
+static char launch_variable[LAUNCH_TEXT_SIZE];
+
+bool process_is_sampled(void) { return process.pid && process.pid == SYS(getpid); }
+
+static void warn(void *message) {
+    say_once("%s", (const char *)message);
+    process_files_note(message);
+}
+
+void process_warn(const char *message) {
+    run_on_runtime_stack(current_thread, warn, (void *)message);
+}
+
+static void update_environment(void *unused) {
+    (void)unused;
+    TEXT_BUFFER(variable, LAUNCH_TEXT_SIZE);
+    launch_export(&process.launch, environ, &variable);
+    if (memcmp(launch_variable, variable.bytes, variable.length + 1) != 0)
+        memcpy(launch_variable, variable.bytes, variable.length + 1);
+}
+
+void process_update_environment(void) {
+    if (process.source) run_on_runtime_stack(current_thread, update_environment, NULL);
+}
+
+/* Not by putenv(): shells have their own, which is not ready before main(). */
+static void export_launch(void) {
+    update_environment(NULL);
+    size_t count = 0;
+    for (; environ[count]; count++) {
+        if (!after_prefix(environ[count], LAUNCH_VARIABLE "=")) continue;
+        environ[count] = launch_variable;
+        return;
+    }
+    char **longer = map_anonymous((count + 2) * sizeof *longer);
+    if (!longer) return;
+    memcpy(longer, environ, count * sizeof *longer);
+    longer[count] = launch_variable;
+    environ = longer;
+}
+
+static void create_files(void *unused) {
+    (void)unused;
+    bool created =
+        process_files_create(&process.launch, &process.settings, program_invocation_name);
+    process.pid = created ? SYS(getpid) : 0;
+}
+
+static void after_fork_in_child(void) {
+    if (!process.pid) return;
+    int saved_errno = errno;
+    uint64_t mask = block_all_signals();
+    if (current_thread) current_thread->recording = current_thread->attached = false;
+    modules_after_fork();
+    write_back_after_fork();
+    counter_after_fork();
+    run_on_runtime_stack(current_thread, create_files, NULL);
+    restore_signals(mask);
+    if (process.pid)
+        threads_start();
+    else
+        current_thread = NULL;
+    errno = saved_errno;
+}
+
+static void on_exit_called(void *unused) {
+    (void)unused;
+    if (process_is_sampled()) threads_suspend(EBS_END_EXIT);
+}
+
+static const struct source *choose_source(struct text *problem) {
+    const struct source *source =
+        process.settings.source == SOURCE_COUNTER ? &counter_source : &clock_source;
+    return source->prepare(&process.settings, problem) ? source : NULL;
+}
+
+static void start_sampling(void) {
+    struct settings *settings = &process.settings;
+    TEXT_BUFFER(problem, MAX_MESSAGE);
+    bool valid = settings_read(settings, environ, &problem);
+    if (valid && !settings->sampling) return;
+
+    system_page_size = getauxval(AT_PAGESZ);
+    wrappers_find_clock();
+    launch_identify(&process.launch, environ, settings->given[SETTING_DIRECTORY]);
+    messages_start("ebs", &process.launch);
+    export_launch();
+    const struct source *source = valid ? choose_source(&problem) : NULL;
+    if (!source) {
+        say_once("%s. The program runs without sampling", problem.bytes);
+        return;
+    }
+    create_files(NULL);
+    if (!process.pid) return;
+    if (settings->verbose)
+        say("sampling process %lu of run %s by %s, period %lu, into %s", process.pid,
+            process.launch.run, settings->source_name, settings->period, process.launch.directory);
+
+    process.source = source;
+    signals_install();
+    pthread_atfork(process_update_environment, NULL, after_fork_in_child);
+    /* Belonging to no library, and registered first, it runs after every destructor. */
+    __cxa_atexit(on_exit_called, NULL, NULL);
+    threads_start();
+}
+
+__attribute__((constructor(101))) void process_start(void) {
+    static atomic_flag started;
+    if (atomic_flag_test_and_set(&started)) return;
+    int saved_errno = errno;
+    rules_hide((struct byte_range){(uintptr_t)ebs_text_start, (uintptr_t)ebs_text_end});
+    wrappers_resolve();
+    /* Whoever runs a setuid program must not choose where it writes. */
+    if (!getauxval(AT_SECURE)) start_sampling();
+    errno = saved_errno;
+}
+
+/* Naming this to the linker pulls the runtime out of libebs.a, and tau_exec looks for it. */
+EXPORT const struct {
+    Elf64_Nhdr header;
+    char name[4];
+} ebs_runtime __attribute__((section(".note.ebs"), aligned(4))) = {{sizeof "ebs", 0, 0}, "ebs"};

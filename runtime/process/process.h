@@ -1,0 +1,29 @@
+/* The runtime's start, and what is common to the process. */
+#ifndef EBS_PROCESS_H
+#define EBS_PROCESS_H
+
+#include "runtime/settings/launch.h"
+#include "runtime/settings/settings.h"
+#include "runtime/sources/source.h"
+
+extern struct process {
+    /* NULL while sampling is off; the wrappers then only pass their calls on. */
+    const struct source *source;
+    long pid; /* 0 if this process has no trace */
+    struct settings settings;
+    struct launch launch;
+} process;
+
+/* Reads the settings and starts sampling, if they ask for it. Only the first call does anything. */
+void process_start(void);
+
+/* False in a child that shares or has copied our memory without our knowing. Signal-safe. */
+bool process_is_sampled(void);
+
+/* Call before starting another program, as MPI_Init may have changed the environment. */
+void process_update_environment(void);
+
+/* Tells the user now, and the report later. `message` is a constant. Signal-safe. */
+void process_warn(const char *message);
+
+#endif

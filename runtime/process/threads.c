@@ -1,0 +1,184 @@
+#include "runtime/process/threads.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "runtime/process/process.h"
+#include "runtime/process/signals.h"
+#include "runtime/settings/message.h"
+
+/* Each costs six memory mappings, and the program needs most of the kernel's 65,530. */
+enum { MAX_THREADS = 4096 };
+
+/* Further than any stack grows, and nearer than any other mapping lies to an unlimited one. */
+static const uint64_t MAX_MAIN_STACK = (uint64_t)1 << 40;
+
+extern void *__libc_stack_end;
+
+static struct thread *_Atomic threads[MAX_THREADS];
+static _Atomic int suspensions;
+static pthread_key_t exit_key;
+
+/* These outlive a fork, which wipes struct thread. */
+static THREAD_LOCAL struct home_stack home;
+static THREAD_LOCAL uintptr_t entry_sp;
+static THREAD_LOCAL int destructor_rounds;
+
+static void begin_recording(struct thread *thread) {
+    if (!thread->attached || thread->recording || suspensions) return;
+    thread->recording = true;
+    thread_add_record(
+        thread, RECORD(EBS_RECORD_THREAD_BEGIN, monotonic_ns() / NS_PER_US, thread->id), NULL);
+    process.source->begin(thread);
+}
+
+static void end_recording(struct thread *thread, enum ebs_end_cause cause) {
+    if (!thread->recording) return;
+    process.source->end(thread);
+    uint64_t now = monotonic_ns();
+    thread_add_drops(thread, now);
+    thread_add_record(thread, RECORD(EBS_RECORD_THREAD_END, now / NS_PER_US, cause), NULL);
+    thread->recording = false;
+}
+
+static void attach(void *argument) {
+    struct thread *thread = argument;
+    if (!thread_lock(thread)) return;
+    if (!thread->has_file && !suspensions)
+        thread->has_file = raw_file_create(&thread->file, thread->number);
+    if (thread->has_file) {
+        current_thread = thread;
+        thread->id = SYS(gettid);
+        thread->unwinder.home = home;
+        thread->unwinder.entry_sp = entry_sp;
+        thread->unwinder.max_depth = process.settings.max_depth;
+        signals_use_stack(thread_signal_stack(thread), SIGNAL_STACK_SIZE);
+        process.source->start(thread);
+        thread->attached = true;
+        begin_recording(thread);
+    }
+    thread_unlock(thread);
+}
+
+static void sample_this_thread(struct thread *thread) {
+    run_on_runtime_stack(thread, attach, thread);
+    if (current_thread) {
+        pthread_setspecific(exit_key, thread);
+        signals_unblock(thread->start.blocks_our_signal);
+    } else {
+        signals_leave_to_program(thread->start.blocks_our_signal);
+        threads_release(thread);
+    }
+}
+
+static void detach(void *argument) {
+    struct thread *thread = argument;
+    thread->clock.wait.is_open = false; /* its frame is gone */
+    bool locked = thread_lock(thread);
+    if (locked) end_recording(thread, EBS_END_THREAD);
+    thread->attached = false;
+    if (locked) thread_unlock(thread);
+    process.source->stop(thread);
+    signals_release_stack();
+    current_thread = NULL;
+}
+
+/* Waits for the last round of destructors, so that the program's own are sampled. */
+static void on_thread_exit(void *argument) {
+    struct thread *thread = current_thread;
+    if (!thread || !thread->attached) return;
+    if (++destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+        pthread_setspecific(exit_key, argument);
+        return;
+    }
+    run_on_runtime_stack(thread, detach, thread);
+    if (!thread->recording) threads_release(thread);
+}
+
+static void find_first_stack(void) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    struct rlimit limit = {0};
+    SYS(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    size_t size = min_u64(limit.rlim_cur, MAX_MAIN_STACK);
+    bool is_main = (uintptr_t)__libc_stack_end - here < size;
+    entry_sp = is_main ? (uintptr_t)__libc_stack_end : 0;
+    home = home_stack_at(is_main ? entry_sp : here, size, is_main);
+}
+
+void threads_start(void) {
+    if (!threads[0]) pthread_key_create(&exit_key, on_thread_exit);
+    for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) threads[i] = NULL;
+    suspensions = 0;
+    if (!home.readable.end) find_first_stack();
+
+    /* A child keeps its stacks: it may be running on one. */
+    struct thread *thread = current_thread;
+    current_thread = NULL;
+    if (thread) memset(thread, 0, sizeof *thread);
+    threads[0] = thread;
+    thread = threads_claim();
+    if (!thread) return;
+    thread->start.blocks_our_signal = signals_program_blocks_ours();
+    sample_this_thread(thread);
+}
+
+struct thread *threads_claim(void) {
+    struct thread *spare = NULL;
+    for (unsigned number = 0; number < MAX_THREADS; number++) {
+        struct thread *thread = threads[number];
+        if (!thread) {
+            if (!spare && !(spare = thread_allocate())) break;
+            spare->number = number;
+            spare->claimed = true;
+            if (atomic_compare_exchange_strong(&threads[number], &thread, spare)) return spare;
+        } else if (!spare && !thread->claimed && !atomic_exchange(&thread->claimed, true)) {
+            return thread;
+        }
+    }
+    process_warn("some threads are not sampled: memory ran out, or over 4096 were alive at once");
+    return NULL;
+}
+
+void threads_release(struct thread *thread) {
+    /* Number 0 stays the main thread's. */
+    if (thread->number) thread->claimed = false;
+}
+
+void *threads_run(void *argument) {
+    struct thread *thread = argument;
+    struct thread_start start = thread->start;
+    home = home_stack_at((uintptr_t)__builtin_frame_address(0), start.stack_size, false);
+    sample_this_thread(thread);
+    return start.function(start.argument);
+}
+
+static void suspend_all(void *cause) {
+    suspensions++;
+    write_back_pause();
+    for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) {
+        struct thread *thread = threads[i];
+        if (!thread_lock(thread)) continue;
+        end_recording(thread, (uintptr_t)cause);
+        if (thread->has_file) raw_file_finish(&thread->file);
+        thread_unlock(thread);
+    }
+}
+
+static void resume_all(void *unused) {
+    (void)unused;
+    write_back_resume();
+    suspensions--;
+    for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) {
+        if (!thread_lock(threads[i])) continue;
+        begin_recording(threads[i]);
+        thread_unlock(threads[i]);
+    }
+}
+
+void threads_suspend(enum ebs_end_cause cause) {
+    run_on_runtime_stack(current_thread, suspend_all, (void *)(uintptr_t)cause);
+}
+
+void threads_resume(void) { run_on_runtime_stack(current_thread, resume_all, NULL); }

@@ -1,0 +1,158 @@
+#include "runtime/settings/settings.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "runtime/trace/format.h"
+
+enum {
+    DEFAULT_PERIOD_US = 1000,
+    MIN_PERIOD_US = 50, /* below this, the interrupts alone can take all of a thread's time */
+    MAX_PERIOD_US = 60000000,
+    DEFAULT_PERIOD_EVENTS = 1000003,
+};
+
+const struct setting_definition setting_definitions[SETTING_COUNT] = {
+    [SETTING_SAMPLING] = {"TAU_SAMPLING", "-ebs", NULL, "Sample the program. Default: off."},
+    [SETTING_SOURCE] = {"TAU_EBS_SOURCE", "-ebs_source", "SOURCE",
+                        "itimer (wall-clock time), cputime, or a counter such as PAPI_TOT_CYC. "
+                        "Default: itimer."},
+    [SETTING_PERIOD] = {"TAU_EBS_PERIOD", "-ebs_period", "N",
+                        "Microseconds between samples (50 to 60000000; default: 1000), or a "
+                        "counter's events (default: 1000003)."},
+    [SETTING_UNWIND] = {"TAU_EBS_UNWIND", "-ebs_unwind", NULL, "Record callers. Default: on."},
+    [SETTING_UNWIND_DEPTH] = {"TAU_EBS_UNWIND_DEPTH", "-ebs_unwind_depth", "N",
+                              "Keep only the innermost N frames. Default: 0, the whole stack."},
+    [SETTING_RESOLUTION] = {"TAU_EBS_RESOLUTION", "-ebs_resolution", "R",
+                            "What the profiles tell apart: line, function, function_line or file. "
+                            "Default: line."},
+    [SETTING_KEEP_UNRESOLVED] =
+        {"TAU_EBS_KEEP_UNRESOLVED_ADDR", NULL, NULL,
+         "One profile row for each address without a symbol. Default: off."},
+    [SETTING_DIRECTORY] = {"PROFILEDIR", NULL, "DIR",
+                           "Where traces go; created if missing. Default: the starting directory."},
+    [SETTING_VERBOSE] = {"TAU_VERBOSE", "-v", NULL,
+                         "Say what is sampled, and where it is written. Default: off."},
+};
+
+const char *environment_value(char *const *environment, const char *name) {
+    for (; environment && *environment; environment++) {
+        const char *rest = after_prefix(*environment, name);
+        if (rest && *rest == '=') return rest + 1;
+    }
+    return NULL;
+}
+
+static bool is_blank(char character) { return character && strchr(" \t\r\n", character); }
+
+static char lower_case(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
+}
+
+/* Whether `value` is, in any case, one of the lower-case words that blanks separate in `words`. */
+static bool is_one_of(const char *value, const char *words) {
+    while (*words) {
+        size_t length = strcspn(words, " "), same = 0;
+        while (same < length && lower_case(value[same]) == words[same]) same++;
+        if (same == length && !value[length]) return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+struct reading {
+    struct settings *settings;
+    char *const *environment;
+    struct text *problem;
+};
+
+static bool refuse(const struct reading *reading, enum setting_id id, const char *valid) {
+    text_add(reading->problem, "%s=%s is not valid: use %s", setting_definitions[id].variable,
+             reading->settings->given[id], valid);
+    return false;
+}
+
+static bool read_text(const struct reading *reading, enum setting_id id) {
+    const char *variable = setting_definitions[id].variable;
+    const char *value = environment_value(reading->environment, variable);
+    if (!value) value = "";
+    while (is_blank(*value)) value++;
+    size_t length = strlen(value);
+    while (length && is_blank(value[length - 1])) length--;
+    if (length > MAX_SETTING_LENGTH) {
+        text_add(reading->problem, "%s is too long: use at most %u bytes", variable,
+                 MAX_SETTING_LENGTH);
+        return false;
+    }
+    memcpy(reading->settings->given[id], value, length);
+    reading->settings->given[id][length] = 0;
+    return true;
+}
+
+/* These leave *value as it is if the setting was not given. */
+
+static bool read_boolean(const struct reading *reading, enum setting_id id, bool *value) {
+    const char *given = reading->settings->given[id];
+    if (!read_text(reading, id)) return false;
+    if (!*given) return true;
+    *value = is_one_of(given, "1 yes true on");
+    return *value || is_one_of(given, "0 no false off") ||
+           refuse(reading, id, "1, yes, true or on, or 0, no, false or off");
+}
+
+static bool read_number(const struct reading *reading, enum setting_id id, const char *unit,
+                        uint64_t least, uint64_t most, uint64_t *value) {
+    const char *given = reading->settings->given[id];
+    if (!read_text(reading, id)) return false;
+    if (!*given || (parse_decimal(given, value) && *value >= least && *value <= most)) return true;
+    TEXT_BUFFER(valid, 100);
+    text_add(&valid, "a whole number of %s from %lu to %lu", unit, least, most);
+    return refuse(reading, id, valid.bytes);
+}
+
+static bool read_source(const struct reading *reading) {
+    struct settings *settings = reading->settings;
+    const char *given = settings->given[SETTING_SOURCE];
+    if (!read_text(reading, SETTING_SOURCE)) return false;
+    if (*given && !is_one_of(given, "itimer time cputime cpu_time")) {
+        settings->source = SOURCE_COUNTER;
+        settings->source_name = given;
+        settings->period = DEFAULT_PERIOD_EVENTS;
+        return read_number(reading, SETTING_PERIOD, "events", 1, INT_MAX, &settings->period);
+    }
+    settings->source = is_one_of(given, "cputime cpu_time") ? SOURCE_CPUTIME : SOURCE_ITIMER;
+    settings->source_name = settings->source == SOURCE_CPUTIME ? "cputime" : "itimer";
+    settings->period = DEFAULT_PERIOD_US;
+    return read_number(reading, SETTING_PERIOD, "microseconds", MIN_PERIOD_US, MAX_PERIOD_US,
+                       &settings->period);
+}
+
+static bool read_depth(const struct reading *reading) {
+    bool unwind = true;
+    uint64_t depth = 0;
+    if (!read_boolean(reading, SETTING_UNWIND, &unwind) ||
+        !read_number(reading, SETTING_UNWIND_DEPTH, "frames", 0, EBS_MAX_DEPTH - 1, &depth))
+        return false;
+    reading->settings->max_depth = unwind ? depth : 1;
+    return true;
+}
+
+/* The post-processors use these; checking now saves the user a run. */
+static bool check_naming(const struct reading *reading) {
+    const char *resolution = reading->settings->given[SETTING_RESOLUTION];
+    bool keep_unresolved = false;
+    return read_boolean(reading, SETTING_KEEP_UNRESOLVED, &keep_unresolved) &&
+           read_text(reading, SETTING_RESOLUTION) &&
+           (!*resolution || is_one_of(resolution, "line function function_line file") ||
+            refuse(reading, SETTING_RESOLUTION, "line, function, function_line or file"));
+}
+
+bool settings_read(struct settings *settings, char *const *environment, struct text *problem) {
+    struct reading reading = {settings, environment, problem};
+    settings->sampling = settings->verbose = false;
+    if (!read_boolean(&reading, SETTING_SAMPLING, &settings->sampling)) return false;
+    return !settings->sampling ||
+           (read_text(&reading, SETTING_DIRECTORY) &&
+            read_boolean(&reading, SETTING_VERBOSE, &settings->verbose) && read_source(&reading) &&
+            read_depth(&reading) && check_naming(&reading));
+}

@@ -1,0 +1,53 @@
+/* The user's settings: one table, from which tau_exec's flags and help also come. */
+#ifndef EBS_SETTINGS_H
+#define EBS_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "runtime/system/text.h"
+
+enum setting_id {
+    SETTING_SAMPLING,
+    SETTING_SOURCE,
+    SETTING_PERIOD,
+    SETTING_UNWIND,
+    SETTING_UNWIND_DEPTH,
+    SETTING_RESOLUTION,
+    SETTING_KEEP_UNRESOLVED,
+    SETTING_DIRECTORY,
+    SETTING_VERBOSE,
+    SETTING_COUNT
+};
+
+struct setting_definition {
+    const char *variable;
+    const char *flag;        /* tau_exec's, or NULL */
+    const char *placeholder; /* for the value in help; NULL for a boolean */
+    const char *help;
+};
+
+extern const struct setting_definition setting_definitions[SETTING_COUNT];
+
+enum source_kind { SOURCE_ITIMER, SOURCE_CPUTIME, SOURCE_COUNTER };
+
+enum { MAX_SETTING_LENGTH = 4000 };
+
+struct settings {
+    /* The text of each setting without the blanks around it; empty if it was not given. */
+    char given[SETTING_COUNT][MAX_SETTING_LENGTH + 1];
+    bool sampling, verbose;
+    enum source_kind source;
+    const char *source_name;
+    uint64_t period;    /* microseconds, or a counter's events */
+    unsigned max_depth; /* 0 for whole stacks */
+};
+
+/* Looks a variable up in a list like `environ`; getenv() is one of the things programs replace. */
+const char *environment_value(char *const *environment, const char *name);
+
+/* Returns false, with a sentence in `problem`, if a setting is bad. With sampling off, the others
+ * are not looked at. */
+bool settings_read(struct settings *settings, char *const *environment, struct text *problem);
+
+#endif

@@ -1,0 +1,143 @@
+#include "runtime/sources/ledger.h"
+
+#include <sys/resource.h>
+
+enum {
+    /* What a killed run may leave without exact clocks. */
+    MAX_PENDING_CPU_NS = 200 * NS_PER_MS,
+    /* Where a thread both blocked and was preempted, the most that a preemption is taken to last.
+     */
+    MAX_PREEMPTION_NS = 10 * NS_PER_MS,
+};
+
+struct switches {
+    uint64_t voluntary, involuntary;
+};
+
+struct entry {
+    struct thread *thread;
+    uint64_t wait_ns; /* for a BLOCKED record, or 0 */
+    bool with_clocks;
+};
+
+static uint64_t period_ns(const struct thread *thread) { return thread->file.header.sample_weight; }
+
+static struct switches own_switches(struct ledger *ledger) {
+    struct rusage usage = {0};
+    SYS(getrusage, RUSAGE_THREAD, &usage);
+    struct switches gained = {excess(usage.ru_nvcsw, ledger->voluntary_switches),
+                              excess(usage.ru_nivcsw, ledger->involuntary_switches)};
+    ledger->voluntary_switches = usage.ru_nvcsw;
+    ledger->involuntary_switches = usage.ru_nivcsw;
+    return gained;
+}
+
+void ledger_open(struct thread *thread) {
+    struct ledger *ledger = &thread->clock.ledger;
+    if (thread == current_thread) own_switches(ledger);
+    ledger->short_wait_credit_ns = random_below(period_ns(thread));
+    ledger->cpu_ns = clock_ns(thread_clock(thread, CLOCK_EXACT));
+    ledger->wall_ns = monotonic_ns();
+}
+
+/* A long wait is recorded as it was. Short ones are sampled, a period at a time. */
+static uint64_t weigh_wait(struct thread *thread, uint64_t ns) {
+    uint64_t period = period_ns(thread), *credit = &thread->clock.ledger.short_wait_credit_ns;
+    if (ns >= period / 2) return ns;
+    if ((*credit += ns) < period) return 0;
+    *credit -= period;
+    return period;
+}
+
+/* Returns the part that belongs to the open wait, and enters the rest. */
+static uint64_t divide_time_off_cpu(struct thread *thread, uint64_t off_ns, uint64_t now) {
+    const struct wait *wait = &thread->clock.wait;
+    /* The kernel counts switches only for the thread that asks. */
+    struct switches switches =
+        thread == current_thread ? own_switches(&thread->clock.ledger) : (struct switches){1, 1};
+    uint64_t wait_ns = 0;
+    if (wait->is_open && switches.voluntary) {
+        wait_ns = min_u64(off_ns, now - wait->start_ns);
+        off_ns -= wait_ns;
+        switches.voluntary--;
+    }
+    uint64_t preempted_ns = off_ns;
+    if (switches.voluntary)
+        preempted_ns =
+            switches.involuntary *
+            min_u64(off_ns / (switches.voluntary + switches.involuntary), MAX_PREEMPTION_NS);
+    ledger_add(thread, EBS_CLOCKS_PREEMPTED, preempted_ns);
+    ledger_add(thread, EBS_CLOCKS_BLOCKED, off_ns - preempted_ns);
+    return wait_ns;
+}
+
+static struct entry read_clocks(struct thread *thread) {
+    struct clock_state *clock = &thread->clock;
+    struct ledger *ledger = &clock->ledger;
+    struct entry entry = {.thread = thread};
+    const volatile uint32_t *counter = clock->switch_counter;
+    uint32_t switches = counter ? *counter : 0;
+    uint64_t cpu = clock_ns(thread_clock(thread, CLOCK_EXACT)), now = monotonic_ns();
+    if (!cpu) return entry;
+
+    uint64_t on_ns = excess(cpu, ledger->cpu_ns), off_ns = excess(now - ledger->wall_ns, on_ns);
+    clock->switches_seen = switches;
+    ledger->cpu_ns = cpu;
+    ledger->wall_ns = now;
+    ledger_add(thread, EBS_CLOCKS_CPU, on_ns);
+    if (clock->tracks_waits)
+        entry.wait_ns = weigh_wait(thread, divide_time_off_cpu(thread, off_ns, now));
+
+    /* Preemption is written promptly, as it goes to the sample before it. */
+    const uint64_t *pending = ledger->pending_ns;
+    entry.with_clocks =
+        pending[EBS_CLOCKS_CPU] >= MAX_PENDING_CPU_NS ||
+        pending[EBS_CLOCKS_PREEMPTED] + pending[EBS_CLOCKS_BLOCKED] >= period_ns(thread) / 2;
+    return entry;
+}
+
+static void write_wait(struct thread *thread, uint64_t ns, uint64_t time_us) {
+    const struct wait *wait = &thread->clock.wait;
+    struct stack stack = unwind_frame(&thread->unwinder, wait->frame, wait->function);
+    uint64_t us = (ns + NS_PER_US / 2) / NS_PER_US;
+    if (!thread_add_record(thread, RECORD(EBS_RECORD_BLOCKED, time_us, us), &stack))
+        ledger_add(thread, EBS_CLOCKS_BLOCKED, ns);
+}
+
+static void write_clocks(struct thread *thread, uint64_t time_us) {
+    uint64_t *pending = thread->clock.ledger.pending_ns, us[EBS_CLOCKS_FIELDS];
+    for (int i = 0; i < EBS_CLOCKS_FIELDS; i++) us[i] = pending[i] / NS_PER_US;
+    us[EBS_CLOCKS_UNSAMPLED] = min_u64(us[EBS_CLOCKS_UNSAMPLED], us[EBS_CLOCKS_CPU]);
+    us[EBS_CLOCKS_CPU] -= us[EBS_CLOCKS_UNSAMPLED];
+    if (thread_add_record(thread, &(struct record){EBS_RECORD_CLOCKS, time_us, us, COUNT_OF(us)},
+                          NULL))
+        for (int i = 0; i < EBS_CLOCKS_FIELDS; i++) pending[i] %= NS_PER_US;
+}
+
+static void write_entry(void *argument) {
+    const struct entry *entry = argument;
+    uint64_t now = entry->thread->clock.ledger.wall_ns;
+    if (entry->with_clocks) {
+        write_clocks(entry->thread, now / NS_PER_US);
+        thread_add_drops(entry->thread, now);
+    }
+    if (entry->wait_ns) write_wait(entry->thread, entry->wait_ns, now / NS_PER_US);
+}
+
+void ledger_update(struct thread *thread) {
+    struct entry entry = read_clocks(thread);
+    write_entry(&entry);
+}
+
+void ledger_close(struct thread *thread) {
+    struct entry entry = read_clocks(thread);
+    entry.with_clocks = true;
+    write_entry(&entry);
+}
+
+void ledger_update_from_call(struct thread *thread) {
+    if (!thread_try_lock(thread)) return;
+    struct entry entry = read_clocks(thread);
+    if (entry.wait_ns || entry.with_clocks) run_on_runtime_stack(thread, write_entry, &entry);
+    thread_unlock(thread);
+}

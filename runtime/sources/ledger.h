@@ -1,0 +1,72 @@
+/* Accounts for all of a thread's time, on the CPU and off it. All is signal-safe. */
+#ifndef EBS_LEDGER_H
+#define EBS_LEDGER_H
+
+#include "runtime/process/thread.h"
+
+/* The kernel calls these PROF, VIRT and SCHED. */
+enum thread_clock_kind { CLOCK_ALL_TICKS, CLOCK_USER_TICKS, CLOCK_EXACT };
+
+/* Any thread of this process can read it. The child of a vfork cannot, which is as well. */
+static inline clockid_t thread_clock(const struct thread *thread, enum thread_clock_kind kind) {
+    enum { PER_THREAD = 4 };
+    return (clockid_t)(~(unsigned)thread->id << 3 | PER_THREAD | kind);
+}
+
+static inline bool has_switched(const struct clock_state *clock) {
+    const volatile uint32_t *counter = clock->switch_counter;
+    return counter && *counter != clock->switches_seen;
+}
+
+/* These need the thread's lock. Only ledger_update() has to run on the thread itself. */
+void ledger_open(struct thread *thread);
+void ledger_update(struct thread *thread);
+void ledger_close(struct thread *thread);
+
+static inline void ledger_add(struct thread *thread, enum ebs_clocks_field field, uint64_t ns) {
+    thread->clock.ledger.pending_ns[field] += ns;
+}
+
+/* ledger_update() for wrappers: it takes the lock, and needs little stack. */
+void ledger_update_from_call(struct thread *thread);
+
+/* Shorter calls are not worth a system call to see whether they blocked. */
+enum { MIN_WAIT_NS = 3000 };
+
+/* The calling thread, if its waits are wanted. */
+static inline struct thread *waiting_thread(void) {
+    struct thread *thread = current_thread;
+    return thread && thread->clock.tracks_waits ? thread : NULL;
+}
+
+/* Gives any time spent off the CPU so far to the open wait, if there is one, and opens `next`.
+ * With a switch counter this reads no clock, unless the thread did leave the CPU. */
+static inline void change_wait(struct thread *thread, struct wait next) {
+    struct clock_state *clock = &thread->clock;
+    if (!clock->switch_counter) {
+        next.start_ns = monotonic_ns();
+        if (clock->wait.is_open && next.start_ns - clock->wait.start_ns >= MIN_WAIT_NS)
+            ledger_update_from_call(thread);
+    } else if (has_switched(clock)) {
+        ledger_update_from_call(thread);
+    }
+    clock->wait = next;
+}
+
+/* Brackets a call that may block. Returns the wait that end_wait() goes back to. */
+static inline __attribute__((always_inline)) struct wait begin_wait(struct thread *thread,
+                                                                    const void *function) {
+    struct wait outer = thread->clock.wait;
+    struct frame frame = current_frame();
+    /* One that is not above us on the stack was left by longjmp. */
+    if (outer.frame.sp <= frame.sp) outer.is_open = thread->clock.wait.is_open = false;
+    change_wait(thread, (struct wait){frame, (uintptr_t)function, 0, true});
+    return outer;
+}
+
+static inline void end_wait(struct wait outer) {
+    struct thread *thread = waiting_thread(); /* afresh: a coroutine may have changed threads */
+    if (thread) change_wait(thread, outer);
+}
+
+#endif

@@ -1,0 +1,114 @@
+#include "runtime/sources/papi.h"
+
+#include <stddef.h>
+
+#include "config.h"
+#include "runtime/system/library.h"
+
+/* From papi.h; they have not changed since PAPI 5. */
+enum { PAPI_OK = 0, PAPI_EINVAL = -1, PAPI_NULL = -1, PAPI_PRESET_ENUM_AVAIL = 2 };
+enum { PAPI_ENUM_FIRST = 1, PAPI_PRESET_MASK = INT32_MIN };
+enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 15, MINORS = 16 };
+
+#define PAPI_FUNCTIONS(X)                                                                          \
+    X(int, library_init, int)                                                                      \
+    X(int, thread_init, unsigned long (*)(void))                                                   \
+    X(int, unregister_thread, void)                                                                \
+    X(void, shutdown, void)                                                                        \
+    X(char *, strerror, int)                                                                       \
+    X(int, event_name_to_code, const char *, int *)                                                \
+    X(int, event_code_to_name, int, char *)                                                        \
+    X(int, enum_event, int *, int)                                                                 \
+    X(int, get_event_component, int)                                                               \
+    X(int, create_eventset, int *)                                                                 \
+    X(int, add_event, int, int)                                                                    \
+    X(int, overflow, int, int, int, int, papi_overflow_function *)                                 \
+    X(int, start, int)                                                                             \
+    X(int, stop, int, long long *)                                                                 \
+    X(int, cleanup_eventset, int)                                                                  \
+    X(int, destroy_eventset, int *)
+
+#define DECLARE(result, name, ...) result (*name)(__VA_ARGS__); /* NOLINT: no expression */
+static struct { PAPI_FUNCTIONS(DECLARE) } papi;
+
+THREAD_LOCAL struct papi_requests *papi_requests;
+static bool loaded;
+
+/* Unlike pthread_self(), it is not soon used again. */
+static unsigned long thread_id(void) { return SYS(gettid); }
+
+bool papi_is_the_programs(void) { return library_symbol(NULL, "PAPI_library_init"); }
+
+static const char *find_functions(void) {
+    static const char *const names[] = {PAPI_LIBRARIES};
+    void *library = NULL;
+    if (!*names[0]) return "ebs was configured without PAPI";
+    for (size_t i = 0; i < COUNT_OF(names) && !library && !papi_is_the_programs(); i++)
+        library = library_open(names[i]);
+#define FIND(result, name, ...)                                                                    \
+    if (!(papi.name = library_symbol(library, "PAPI_" #name)))                                     \
+        return "PAPI could not be loaded (put libpapi.so in LD_LIBRARY_PATH)";
+    PAPI_FUNCTIONS(FIND)
+    return NULL;
+}
+
+const char *papi_load(void) {
+    if (loaded) return NULL;
+    const char *problem = find_functions();
+    if (problem) return problem;
+    /* It answers PAPI_EINVAL, and does nothing, until it is told its own version. */
+    int result = PAPI_EINVAL;
+    for (int i = OLDEST_MAJOR * MINORS; i <= NEWEST_MAJOR * MINORS && result == PAPI_EINVAL; i++)
+        result = papi.library_init(i / MINORS << 24 | i % MINORS << 16);
+    loaded = result > 0 && papi.thread_init(thread_id) == PAPI_OK;
+    return loaded ? NULL : "PAPI failed to start";
+}
+
+void papi_unload(void) {
+    if (loaded) papi.shutdown();
+    loaded = false;
+}
+
+static const char *set_up(struct papi_event *event, const char *name, int period,
+                          papi_overflow_function *on_overflow) {
+    int code = 0, result = papi.event_name_to_code(name, &code);
+    if (result != PAPI_OK) return "PAPI knows no such event on this machine";
+    if (papi.get_event_component(code) > 0) return "only CPU events can interrupt a thread";
+    if ((result = papi.create_eventset(&event->set)) == PAPI_OK &&
+        (result = papi.add_event(event->set, code)) == PAPI_OK &&
+        (result = papi.overflow(event->set, code, period, 0, on_overflow)) == PAPI_EINVAL)
+        return "it is derived from several counters, or is of a kind that cannot overflow";
+    return result == PAPI_OK ? NULL : papi.strerror(result);
+}
+
+const char *papi_open(struct papi_event *event, const char *name, int period,
+                      papi_overflow_function *on_overflow) {
+    *event = (struct papi_event){PAPI_NULL, {.descriptor = -1}};
+    papi_requests = &event->requests;
+    const char *problem = set_up(event, name, period, on_overflow);
+    papi_requests = NULL;
+    if (problem) papi_close(event);
+    return problem;
+}
+
+bool papi_start(struct papi_event *event) { return papi.start(event->set) == PAPI_OK; }
+
+void papi_close(struct papi_event *event) {
+    if (event->set == PAPI_NULL) return;
+    struct papi_requests ignored;
+    long long count = 0;
+    papi_requests = &ignored;
+    papi.stop(event->set, &count);
+    papi.cleanup_eventset(event->set);
+    papi.destroy_eventset(&event->set);
+    papi_requests = NULL;
+}
+
+void papi_leave_thread(void) { papi.unregister_thread(); }
+
+bool papi_next_preset(int *code, char name[PAPI_NAME_SIZE]) {
+    int how = *code ? PAPI_PRESET_ENUM_AVAIL : PAPI_ENUM_FIRST;
+    if (!*code) *code = PAPI_PRESET_MASK;
+    return loaded && papi.enum_event(code, how) == PAPI_OK &&
+           papi.event_code_to_name(*code, name) == PAPI_OK;
+}

@@ -1,0 +1,48 @@
+/* PAPI, loaded when it is asked for. Any release from 5 on will do, whichever we were built with.
+ */
+#ifndef EBS_PAPI_H
+#define EBS_PAPI_H
+
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdbool.h>
+
+#include "runtime/system/system.h"
+
+/* What PAPI asks of the kernel while it sets an event up, as our wrappers see it. PAPI's own signal
+ * would kill the program if it were left pending, so its handler is run from ours instead. */
+struct papi_requests {
+    struct perf_event_attr attributes;
+    long descriptor;
+    void (*handler)(int, siginfo_t *, void *);
+};
+
+/* Where the wrappers put them; NULL while this thread is not in PAPI. */
+extern THREAD_LOCAL struct papi_requests *papi_requests;
+
+struct papi_event {
+    int set;
+    struct papi_requests requests;
+};
+
+typedef void papi_overflow_function(int set, void *address, long long vector, void *context);
+
+/* Functions that return text return NULL on success, and otherwise the cause. */
+const char *papi_load(void);
+void papi_unload(void);
+
+/* Whether the program has PAPI among its own libraries. */
+bool papi_is_the_programs(void);
+
+/* For the calling thread. */
+const char *papi_open(struct papi_event *event, const char *name, int period,
+                      papi_overflow_function *on_overflow);
+bool papi_start(struct papi_event *event);
+void papi_close(struct papi_event *event);
+void papi_leave_thread(void);
+
+/* Gives the names of the presets that this machine has. Start with *code at 0. */
+enum { PAPI_NAME_SIZE = 1024 };
+bool papi_next_preset(int *code, char name[PAPI_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,33 @@
+/* Kernel performance events that signal the calling thread, and hold no descriptor: an event lives
+ * for as long as its one page is mapped. Signal-safe. */
+#ifndef EBS_PERF_EVENT_H
+#define EBS_PERF_EVENT_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+typedef const volatile struct perf_event_mmap_page perf_page;
+
+/* Counting only in user mode needs no privilege, and interrupts no system call. */
+static inline struct perf_event_attr perf_user_event(__u32 type, __u64 config, __u64 period) {
+    return (struct perf_event_attr){.type = type,
+                                    .size = sizeof(struct perf_event_attr),
+                                    .config = config,
+                                    .sample_period = period,
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1};
+}
+
+/* Returns 0 if the event can be opened, or else a negated error number. */
+long perf_event_probe(struct perf_event_attr attributes);
+
+/* Signals with POLL_IN, or with POLL_HUP if `once`. Returns NULL on failure. */
+perf_page *perf_event_start(struct perf_event_attr attributes, bool once);
+
+/* Ends the event, but leaves its page readable. */
+void perf_event_retire(perf_page *page);
+
+/* `page` may be NULL. */
+void perf_event_stop(perf_page *page);
+
+#endif

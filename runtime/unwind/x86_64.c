@@ -1,0 +1,59 @@
+/* The x86-64 code that is known to come without CFI. */
+#include "runtime/unwind/cfi.h"
+
+#include "runtime/system/system.h"
+
+enum { ANY = -1, END = -2 };
+
+struct known_code {
+    short bytes[18];
+    /* For each instruction: where it starts, and the bytes pushed since the call by then. */
+    struct {
+        uint8_t offset, pushed;
+    } instructions[6];
+    uint8_t alignment;
+};
+
+#define WORD ANY, ANY, ANY, ANY
+#define ENDBR64 0xf3, 0x0f, 0x1e, 0xfa
+
+static const struct known_code known_code[] = {
+    /* PLT entries from lld, gold and static links: lazy, for IBT, and the resolver's. */
+    {{0xff, 0x25, WORD, 0x68, WORD, 0xe9, END}, {{0, 0}, {6, 0}, {11, 8}}, 16},
+    {{0xff, 0x25, WORD, 0x66, 0x90, END}, {{0, 0}}, 8},
+    {{ENDBR64, 0xff, 0x25, END}, {{0, 0}, {4, 0}}, 16},
+    {{ENDBR64, 0xf2, 0xff, 0x25, END}, {{0, 0}, {4, 0}}, 16},
+    {{ENDBR64, 0x68, WORD, 0xe9, END}, {{0, 0}, {4, 0}, {9, 8}}, 16},
+    {{0xff, 0x35, WORD, 0xff, 0x25, END}, {{0, 8}, {6, 16}}, 16},
+    /* glibc's clone and clone3 end their CFI before the system call; this is the parent's way. */
+    {{0x0f, 0x05, 0x48, 0x85, 0xc0, ANY, ANY, 0x74, 0x01, 0xc3, END},
+     {{0, 0}, {2, 0}, {5, 0}, {7, 0}, {9, 0}},
+     1},
+    /* The first instruction of _init and _fini, where a page fault is likely. */
+    {{0x48, 0x83, 0xec, 0x08, 0x48, END}, {{0, 0}}, 4},
+    {{ENDBR64, 0x48, 0x83, 0xec, 0x08, 0x48, END}, {{0, 0}, {4, 0}}, 4},
+};
+
+static bool matches(struct cursor code, const struct known_code *known) {
+    if (code.at % known->alignment) return false;
+    for (const short *expected = known->bytes; *expected != END; expected++) {
+        short byte = (short)cursor_unsigned(&code, 1);
+        if (*expected != ANY && *expected != byte) return false;
+    }
+    return !code.failed;
+}
+
+bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cfi_row *row) {
+    for (const struct known_code *known = known_code; known < known_code + COUNT_OF(known_code);
+         known++) {
+        for (size_t i = 0; i == 0 || known->instructions[i].offset; i++) {
+            if (!matches(cursor_at(code, address - known->instructions[i].offset), known)) continue;
+            *row = (struct cfi_row){
+                .cfa = {CFI_IS_REGISTER, REGISTER_SP, 0, 8U + known->instructions[i].pushed},
+                .registers[REGISTER_PC] = {.how = CFI_AT_OFFSET, .operand = (uint64_t)-8},
+                .return_column = REGISTER_PC};
+            return true;
+        }
+    }
+    return false;
+}

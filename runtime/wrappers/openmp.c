@@ -1,0 +1,70 @@
+/* libgomp waits in system calls of its own making, so we mark the spans in which it may. */
+#include "runtime/sources/ledger.h"
+#include "runtime/unwind/rule.h"
+#include "runtime/wrappers/openmp_runtime.h"
+#include "runtime/wrappers/waits.h"
+
+/* Under a version that is not the default, the loader finds it but the linker does not: a program
+ * linked with libebs still needs its OpenMP runtime. */
+#define GOMP_WRAPPER(name, version, ...)                                                           \
+    __asm__(".symver gomp_wrap_" #name ", " #name "@" version);                                    \
+    EXPORT void gomp_wrap_##name(__VA_ARGS__)
+
+struct region {
+    void (*body)(void *);
+    void *data;
+    const struct openmp_runtime *runtime;
+    const struct thread *opener;
+};
+
+/* That of this thread's latest region. It serves calls whose origin a tail call has hidden. */
+static THREAD_LOCAL const struct openmp_runtime *latest_runtime;
+
+static void run_body(void *argument) {
+    const struct region *region = argument;
+    latest_runtime = region->runtime;
+    struct thread *thread = waiting_thread();
+    if (!thread) {
+        region->body(region->data);
+        return;
+    }
+    /* The opener goes back to its wait in the wrapper; a worker waits in the loop that calls us. */
+    struct wait after = thread->clock.wait;
+    if (thread != region->opener) {
+        after = (struct wait){.frame = current_frame()};
+        after.is_open = unwind_to_caller(&thread->unwinder.home, &after.frame);
+    }
+    change_wait(thread, (struct wait){0});
+    region->body(region->data);
+    end_wait(after);
+}
+
+typedef void region_function(void (*body)(void *), void *data, ANY_PARAMETERS);
+
+static void open_region(region_function *real, struct region *region, ANY_PARAMETERS) {
+    struct thread *thread = waiting_thread();
+    region->opener = thread;
+    struct wait outer = thread ? begin_wait(thread, real) : (struct wait){0};
+    real(run_body, region, ANY_ARGUMENTS);
+    end_wait(outer);
+}
+
+#define OPENS_REGION(name, version)                                                                \
+    GOMP_WRAPPER(name, version, void (*body)(void *), void *data, ANY_PARAMETERS) {                \
+        struct region region = {body, data, openmp_runtime_of(body), NULL};                        \
+        open_region(region.runtime->name, &region, ANY_ARGUMENTS);                                 \
+    }
+
+static const struct openmp_runtime *runtime_of_caller(const void *return_address) {
+    const struct openmp_runtime *runtime =
+        is_runtime_code((uintptr_t)return_address) ? NULL : openmp_runtime_of(return_address);
+    return runtime ? runtime : latest_runtime;
+}
+
+#define WAITS_IN_REGION(name, version)                                                             \
+    GOMP_WRAPPER(name, version, ANY_PARAMETERS) {                                                  \
+        call_that_waits(ANY_ARGUMENTS, runtime_of_caller(__builtin_return_address(0))->name);      \
+    }
+
+GOMP_REGIONS(OPENS_REGION)
+GOMP_WAITS(WAITS_IN_REGION)

@@ -1,0 +1,38 @@
+/* Which OpenMP runtime a call was meant for. A process may have several, each loaded privately by
+ * a plug-in, and handing one's work to another would corrupt it. */
+#ifndef EBS_OPENMP_RUNTIME_H
+#define EBS_OPENMP_RUNTIME_H
+
+/* GCC's entry points that we wrap, with their symbol versions. */
+#define GOMP_REGIONS(X)                                                                            \
+    X(GOMP_parallel, "GOMP_4.0")                                                                   \
+    X(GOMP_parallel_sections, "GOMP_4.0")                                                          \
+    X(GOMP_parallel_loop_static, "GOMP_4.0")                                                       \
+    X(GOMP_parallel_loop_dynamic, "GOMP_4.0")                                                      \
+    X(GOMP_parallel_loop_guided, "GOMP_4.0")                                                       \
+    X(GOMP_parallel_loop_runtime, "GOMP_4.0")                                                      \
+    X(GOMP_parallel_loop_nonmonotonic_dynamic, "GOMP_4.5")                                         \
+    X(GOMP_parallel_loop_nonmonotonic_guided, "GOMP_4.5")                                          \
+    X(GOMP_parallel_loop_nonmonotonic_runtime, "GOMP_5.0")                                         \
+    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, "GOMP_5.0")
+
+#define GOMP_WAITS(X)                                                                              \
+    X(GOMP_barrier, "GOMP_1.0")                                                                    \
+    X(GOMP_loop_end, "GOMP_1.0")                                                                   \
+    X(GOMP_sections_end, "GOMP_1.0")                                                               \
+    X(GOMP_ordered_start, "GOMP_1.0")                                                              \
+    X(GOMP_critical_start, "GOMP_1.0")                                                             \
+    X(GOMP_critical_name_start, "GOMP_1.0")                                                        \
+    X(GOMP_taskwait, "GOMP_2.0")                                                                   \
+    X(GOMP_taskgroup_end, "GOMP_4.0")
+
+#define GOMP_MEMBER(name, version) void *name;
+struct openmp_runtime {
+    GOMP_REGIONS(GOMP_MEMBER)
+    GOMP_WAITS(GOMP_MEMBER)
+};
+
+/* The runtime that the module holding `code` is bound to, or NULL if it uses none. It lasts. */
+const struct openmp_runtime *openmp_runtime_of(const void *code);
+
+#endif

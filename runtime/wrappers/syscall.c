@@ -1,0 +1,65 @@
+/* syscall(), through which runtimes wait on futexes, programs get round libc, and PAPI opens its
+ * events. */
+#include <string.h>
+
+#include "runtime/process/process.h"
+#include "runtime/process/signals.h"
+#include "runtime/process/threads.h"
+#include "runtime/sources/ledger.h"
+#include "runtime/wrappers/wrap.h"
+
+typedef long syscall_function(long number, ANY_PARAMETERS);
+
+static int kernel_sigmask(int how, const sigset_t *set, sigset_t *previous) {
+    return (int)SYS(rt_sigprocmask, how, set, previous, sizeof(uint64_t));
+}
+
+static long open_for_papi(const struct perf_event_attr *attributes, long b, long c, long d,
+                          long e) {
+    long descriptor = SYS(perf_event_open, attributes, b, c, d, e);
+    struct perf_event_attr *copy = &papi_requests->attributes;
+    *copy = (struct perf_event_attr){0};
+    memcpy(copy, attributes,
+           attributes->size ? min_u64(attributes->size, sizeof *copy) : PERF_ATTR_SIZE_VER0);
+    copy->size = sizeof *copy;
+    papi_requests->descriptor = descriptor;
+    return descriptor;
+}
+
+static bool may_wait(long number) {
+    switch (number) {
+    case __NR_futex:
+    case __NR_nanosleep:
+    case __NR_clock_nanosleep:
+    case __NR_read:
+    case __NR_write:
+    case __NR_ppoll:
+    case __NR_epoll_pwait:
+    case __NR_io_getevents:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static __attribute__((noinline)) long wait_in(syscall_function *real, long number, ANY_PARAMETERS) {
+    struct wait outer = begin_wait(current_thread, real);
+    long result = real(number, ANY_ARGUMENTS);
+    end_wait(outer);
+    return result;
+}
+
+WRAPPER(long, syscall, long number, ANY_PARAMETERS) {
+    if (papi_requests && number == __NR_perf_event_open)
+        return with_errno(open_for_papi((void *)a, b, c, d, e));
+    if (number == __NR_exit_group && process_is_sampled()) threads_suspend(EBS_END_EXIT);
+    if (number == __NR_sigaltstack) return with_errno(signals_sigaltstack((void *)a, (void *)b));
+    /* Some libraries pass a wild pointer here to learn whether it can be read. */
+    if (number == __NR_rt_sigprocmask && current_thread && d == sizeof(uint64_t) &&
+        (!b || word_is_readable(b)) && (unsigned)a <= SIG_SETMASK)
+        return with_errno(signals_sigmask(kernel_sigmask, (int)a, (void *)b, (void *)c));
+    if (may_wait(number) && waiting_thread()) return wait_in(REAL(syscall), number, ANY_ARGUMENTS);
+    /* Allocators come here while they start, when dlsym() cannot have memory from them. */
+    return IS_RESOLVED(syscall) ? REAL(syscall)(number, ANY_ARGUMENTS)
+                                : with_errno(raw_syscall(number, ANY_ARGUMENTS));
+}

@@ -1,0 +1,79 @@
+/* Calls that may block. Their time off the CPU is recorded with their stack. */
+#include <errno.h>
+#include <features.h>
+#include <pthread.h>
+
+#include "runtime/process/process.h"
+#include "runtime/sources/ledger.h"
+#include "runtime/wrappers/waits.h"
+
+#define WAITS(name)                                                                                \
+    WRAPPER(long, name, ANY_PARAMETERS) { return call_that_waits(ANY_ARGUMENTS, REAL(name)); }
+
+/* Mostly too quick to be worth two readings of the clock. */
+#define SELDOM_WAITS(name)                                                                         \
+    WRAPPER(long, name, ANY_PARAMETERS) {                                                          \
+        return call_that_seldom_waits(ANY_ARGUMENTS, REAL(name));                                  \
+    }
+
+/* The same, but here we can ask. */
+#define LOCKS(name, try_lock)                                                                      \
+    WRAPPER(long, name, ANY_PARAMETERS) {                                                          \
+        struct thread *thread = waiting_thread();                                                  \
+        int result = thread && !thread->clock.switch_counter ? try_lock((void *)a) : EBUSY;        \
+        return result == EBUSY ? call_that_waits(ANY_ARGUMENTS, REAL(name)) : result;              \
+    }
+
+#define STARTS_A_PROGRAM(name)                                                                     \
+    WRAPPER(long, name, ANY_PARAMETERS) {                                                          \
+        process_update_environment();                                                              \
+        return call_that_waits(ANY_ARGUMENTS, REAL(name));                                         \
+    }
+
+long call_in_wait(ANY_PARAMETERS, any_function *function) {
+    struct wait outer = begin_wait(current_thread, function);
+    long result = function(ANY_ARGUMENTS);
+    end_wait(outer);
+    return result;
+}
+
+/* clang-format off */
+WAITS(sleep) WAITS(usleep) WAITS(nanosleep) WAITS(clock_nanosleep) WAITS(thrd_sleep)
+WAITS(pause) WAITS(sigsuspend)
+
+WAITS(poll) WAITS(__poll_chk) WAITS(ppoll) WAITS(__ppoll_chk) WAITS(select) WAITS(pselect)
+WAITS(epoll_wait) WAITS(epoll_pwait)
+
+WAITS(read) WAITS(__read_chk) WAITS(readv) WAITS(pread) WAITS(__pread_chk) WAITS(pread64)
+WAITS(__pread64_chk) WAITS(preadv) WAITS(preadv64) WAITS(write) WAITS(writev) WAITS(pwrite)
+WAITS(pwrite64) WAITS(pwritev) WAITS(pwritev64) WAITS(sendfile) WAITS(sendfile64) WAITS(splice)
+WAITS(open) WAITS(open64) WAITS(openat) WAITS(openat64) WAITS(close) WAITS(fsync) WAITS(fdatasync)
+WAITS(msync) WAITS(flock) WAITS(lockf) WAITS(lockf64) WAITS(fcntl) WAITS(fcntl64) WAITS(ioctl)
+WAITS(fopen) WAITS(fopen64) WAITS(pclose)
+
+SELDOM_WAITS(fread) SELDOM_WAITS(__fread_chk) SELDOM_WAITS(fgets) SELDOM_WAITS(__fgets_chk)
+SELDOM_WAITS(getline) SELDOM_WAITS(__getdelim) SELDOM_WAITS(fwrite) SELDOM_WAITS(fflush)
+SELDOM_WAITS(fclose)
+
+WAITS(accept) WAITS(accept4) WAITS(connect) WAITS(recv) WAITS(__recv_chk) WAITS(recvfrom)
+WAITS(__recvfrom_chk) WAITS(recvmsg) WAITS(recvmmsg) WAITS(send) WAITS(sendto) WAITS(sendmsg)
+WAITS(getaddrinfo) WAITS(msgrcv) WAITS(msgsnd) WAITS(semop) WAITS(semtimedop)
+
+WAITS(wait) WAITS(waitpid) WAITS(wait3) WAITS(wait4) WAITS(waitid)
+STARTS_A_PROGRAM(system) STARTS_A_PROGRAM(popen)
+
+WAITS(pthread_join) WAITS(pthread_timedjoin_np) WAITS(pthread_barrier_wait)
+WAITS(pthread_cond_wait) WAITS(pthread_cond_timedwait) WAITS(pthread_mutex_timedlock)
+WAITS(sem_wait) WAITS(sem_timedwait) WAITS(thrd_join) WAITS(cnd_wait) WAITS(cnd_timedwait)
+SELDOM_WAITS(mtx_lock)
+LOCKS(pthread_mutex_lock, pthread_mutex_trylock)
+LOCKS(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)
+LOCKS(pthread_rwlock_wrlock, pthread_rwlock_trywrlock)
+
+/* Programs look for these by name, so we must not have them where libc has not. */
+#if __GLIBC_PREREQ(2, 30)
+WAITS(pthread_cond_clockwait) WAITS(pthread_mutex_clocklock) WAITS(sem_clockwait)
+#endif
+#if __GLIBC_PREREQ(2, 35)
+WAITS(epoll_pwait2)
+#endif

@@ -1,0 +1,75 @@
+/* How the runtime gets between the program and libc: by interposition in libebs.so, and by the
+ * linker's --wrap in libebs.a. The files here are compiled once for each.
+ *
+ *     WRAPPER(int, close, int descriptor) { return REAL(close)(descriptor); }
+ *
+ * A wrapper may run before the runtime has started, in a signal handler, or in the child of a
+ * vfork. It must leave errno as the real function does.
+ */
+#ifndef EBS_WRAP_H
+#define EBS_WRAP_H
+
+#include <errno.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+#ifdef EBS_STATIC
+
+#define WRAPPER(result, name, ...)                                                                 \
+    EXPORT result wrap_##name(__VA_ARGS__) __asm__("__wrap_" #name);                               \
+    extern __typeof__(wrap_##name) real_##name __asm__("__real_" #name);                           \
+    result wrap_##name(__VA_ARGS__)
+
+#define REAL(name) (&real_##name)
+#define IS_RESOLVED(name) true
+
+#else
+
+struct real_function {
+    void *_Atomic address;
+    const char *name;
+};
+
+void *real_function_find(struct real_function *function);
+
+static inline void *real_function_address(struct real_function *function) {
+    void *address = function->address;
+    return __builtin_expect(address != 0, 1) ? address : real_function_find(function);
+}
+
+#define WRAPPER(result, name, ...)                                                                 \
+    EXPORT result wrap_##name(__VA_ARGS__) __asm__(#name);                                         \
+    static struct real_function real_##name                                                        \
+        __attribute__((section("ebs_reals"), used)) = {0, #name};                                  \
+    result wrap_##name(__VA_ARGS__)
+
+#define REAL(name) ((__typeof__(&wrap_##name))real_function_address(&real_##name))
+#define IS_RESOLVED(name) (real_##name.address != 0)
+
+#endif
+
+/* On both architectures a function's first six integer or pointer arguments, and its result, are
+ * in registers. So one signature passes on the calls that we need not look into. */
+#define ANY_PARAMETERS long a, long b, long c, long d, long e, long f
+#define ANY_ARGUMENTS a, b, c, d, e, f
+
+/* Turns the kernel's result into libc's. */
+static inline long with_errno(long result) {
+    enum { MAX_ERROR = 4095 };
+    if (result >= 0 || result < -MAX_ERROR) return result;
+    errno = (int)-result;
+    return -1;
+}
+
+/* Finds the real functions now, as that is not safe later, in a signal handler. */
+void wrappers_resolve(void);
+
+/* Sets system_clock_gettime. */
+void wrappers_find_clock(void);
+
+extern _Atomic unsigned dlclose_calls;
+
+/* Notes the OpenMP runtime that the program started with, if any. */
+void openmp_resolve(void);
+
+#endif

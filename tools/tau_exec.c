@@ -1,0 +1,176 @@
+/* Starts a program with the runtime preloaded. It becomes that program, so the exit status and
+ * signals need no passing on. */
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "runtime/settings/message.h"
+#include "runtime/sources/events.h"
+#include "tools/target.h"
+
+enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum { HELP_INDENT = 6, HELP_WIDTH = 80 };
+
+static struct settings settings;
+static struct launch launch;
+static bool only_show;
+
+static void start_messages(void) {
+    launch_identify(&launch, environ, settings.given[SETTING_DIRECTORY]);
+    messages_start("tau_exec", &launch);
+}
+
+/* Ranks all make the same mistake, and one of them says so. */
+#define COMPLAIN(...) (start_messages(), (launch.has_rank ? say_once : say)(__VA_ARGS__))
+#define REFUSE(...) (COMPLAIN(__VA_ARGS__), exit(EXIT_USAGE))
+
+static void print_wrapped(const char *text) {
+    for (int length = 0; *text; text += length + (text[length] == ' ')) {
+        length = (int)strnlen(text, HELP_WIDTH - HELP_INDENT);
+        while (text[length] && text[length] != ' ') length--;
+        printf("%*s%.*s\n", HELP_INDENT, "", length, text);
+    }
+}
+
+static void print_help(void) {
+    puts("Usage: tau_exec -ebs [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+         "Runs a dynamically linked program, unchanged, and samples its threads.\n"
+         "Under MPI: mpirun -n 4 tau_exec -ebs ./app. Then: ebs_report DIR.\n\n"
+         "Options, and the environment variables that they set:");
+    for (const struct setting_definition *setting = setting_definitions;
+         setting < setting_definitions + SETTING_COUNT; setting++) {
+        const char *value = setting->placeholder;
+        printf("  ");
+        if (setting->flag) printf("%s%s%s, ", setting->flag, value ? "=" : "", value ? value : "");
+        printf("%s=%s\n", setting->variable, value ? value : "1");
+        print_wrapped(setting->help);
+    }
+    puts("  -ebs_list\n      List the sources that work here, and why the others do not.\n"
+         "  -T TAGS\n      Accepted and ignored: one library serves all programs.\n"
+         "  -s\n      Print the settings and the command, and do not run it.\n"
+         "  --help, --version\n\n"
+         "Any -ebs_ option implies -ebs.");
+}
+
+static void print_source(const char *name, const char *problem, void *wanted) {
+    if (!problem == *(bool *)wanted) printf(problem ? "  %-24s %s\n" : "  %s\n", name, problem);
+}
+
+static void list_sources(void) {
+    puts("Sources that work here:\n  itimer\n  cputime");
+    events_survey(print_source, &(bool){true});
+    const char *problem = papi_load();
+    if (!problem) puts("  PAPI's native events, which papi_native_avail lists");
+    puts("Sources that do not:");
+    events_survey(print_source, &(bool){false});
+    if (problem) print_source("other PAPI events", problem, &(bool){false});
+}
+
+static void set_variable(const char *name, const char *value) {
+    setenv(name, value, 1);
+    if (only_show) printf("%s=%s\n", name, value);
+}
+
+static void prepend_to_list(const char *name, const char *item) {
+    const char *list = getenv(name);
+    char *longer = NULL;
+    if (list && strstr(list, item)) return;
+    if (asprintf(&longer, "%s%s%s", item, list && *list ? ":" : "", list ? list : "") < 0) abort();
+    set_variable(name, longer);
+    free(longer);
+}
+
+static bool apply_setting_flag(const char *argument) {
+    for (int id = 0; id < SETTING_COUNT; id++) {
+        const struct setting_definition *setting = &setting_definitions[id];
+        const char *rest = setting->flag ? after_prefix(argument, setting->flag) : NULL;
+        if (!rest || (*rest && *rest != '=')) continue;
+        if ((*rest && !rest[1]) || (!*rest && setting->placeholder))
+            REFUSE("%s needs a value: %s=%s. %s", setting->flag, setting->flag,
+                   setting->placeholder ? setting->placeholder : "1", setting->help);
+        setenv(setting->variable, *rest ? rest + 1 : "1", 1);
+        if (after_prefix(argument, "-ebs_"))
+            setenv(setting_definitions[SETTING_SAMPLING].variable, "1", 1);
+        return true;
+    }
+    return false;
+}
+
+static bool is_option(const char *argument, const char *name) {
+    return !strcmp(argument + (argument[1] == '-'), name);
+}
+
+/* Returns the command. */
+static char **read_options(char **arguments) {
+    for (; *arguments && **arguments == '-'; arguments++) {
+        const char *argument = *arguments;
+        if (!strcmp(argument, "--")) return arguments + 1;
+        if (is_option(argument, "-help") || is_option(argument, "-h")) print_help(), exit(0);
+        if (is_option(argument, "-version")) puts("tau_exec (ebs) " PACKAGE_VERSION), exit(0);
+        if (is_option(argument, "-ebs_list")) list_sources(), exit(0);
+        if (!strcmp(argument, "-s")) {
+            only_show = true;
+        } else if (!strcmp(argument, "-T")) {
+            if (!*++arguments) REFUSE("-T needs a list of tags, such as -T serial");
+        } else if (!apply_setting_flag(argument)) {
+            REFUSE("%s is not an option of this tau_exec, which only samples; see tau_exec --help",
+                   argument);
+        }
+    }
+    return arguments;
+}
+
+static void check_settings(void) {
+    TEXT_BUFFER(problem, MAX_MESSAGE);
+    struct event_choice choice;
+    if (!settings_read(&settings, environ, &problem) ||
+        (settings.sampling && settings.source == SOURCE_COUNTER &&
+         !event_choose(&settings, &choice, &problem)))
+        REFUSE("%s", problem.bytes);
+}
+
+static void preload_runtime(void) {
+    char self[PATH_MAX] = "", library[PATH_MAX];
+    TEXT_BUFFER(path, PATH_MAX);
+    if (realpath("/proc/self/exe", self)) text_add(&path, "%s/" LIBRARY_FROM_BINDIR, dirname(self));
+    if (!realpath(path.bytes, library))
+        REFUSE("cannot find the runtime, %s: %s", path.bytes, strerror(errno));
+    if (strchr(library, ':'))
+        REFUSE("the loader cannot preload %s: install ebs in a path without a colon", library);
+    /* The loader splits LD_PRELOAD at blanks too, but not its search path. */
+    bool has_blank = strchr(library, ' ');
+    prepend_to_list("LD_PRELOAD", has_blank ? strrchr(library, '/') + 1 : library);
+    if (has_blank) prepend_to_list("LD_LIBRARY_PATH", dirname(library));
+    /* AddressSanitizer would refuse to run behind us. */
+    prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+static void show(char **command) {
+    for (int id = 0; id < SETTING_COUNT; id++)
+        if (*settings.given[id])
+            printf("%s=%s\n", setting_definitions[id].variable, settings.given[id]);
+    for (; *command; command++) printf("%s%c", *command, command[1] ? ' ' : '\n');
+}
+
+int main(int argc, char **argv) {
+    char **command = read_options(argv + (argc > 0));
+    if (!*command) REFUSE("no program was given; see tau_exec --help");
+    check_settings();
+    if (settings.sampling) {
+        preload_runtime();
+        const char *obstacle = target_obstacle(*command);
+        if (obstacle) COMPLAIN("%s will run, but cannot be sampled: %s", *command, obstacle);
+    }
+    if (only_show) {
+        show(command);
+        return 0;
+    }
+    execvp(*command, command);
+    int error = errno;
+    COMPLAIN("cannot run %s: %s", *command, strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
