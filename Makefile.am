@@ -15,3 +15,4 @@ include postproc/symbols/build.am
 include postproc/build.am
 include tests/build.am
 include tests/symbols/build.am
+include tests/postproc/build.am

@@ -1,0 +1,216 @@
+#include "postproc/read/events.h"
+
+#include "postproc/read/estimator.h"
+#include "postproc/read/map_file.h"
+#include "postproc/read/records.h"
+
+#include <string.h>
+
+enum { PAGE_BITS = 12, CACHED_PAGES = 256 };
+
+/* A record that claims more, about a year in nanoseconds, is damage. */
+static const uint64_t MAX_WEIGHT = (uint64_t)1 << 55;
+
+struct event_reader {
+    const struct trie *stacks;
+    struct trie *growing; /* the same, or NULL in a second pass */
+    struct window window;
+
+    struct event *events;
+    size_t count, capacity;
+    struct tally tally;
+    double uncovered_ns;
+
+    const struct event_source *source;
+    uint32_t epoch;
+    struct {
+        uint64_t page;
+        const struct mapping *mapping;
+    } cache[CACHED_PAGES];
+
+    struct frame_store frames;
+    uint32_t nodes[EBS_MAX_DEPTH + 1]; /* for the current stack's first N frames */
+};
+
+void tally_add(struct tally *sum, const struct tally *next) {
+    sum->samples += next->samples;
+    sum->ticks += next->ticks;
+    sum->dropped += next->dropped;
+    sum->threads += next->threads;
+    sum->cpu_ns += next->cpu_ns;
+    if (!sum->kernel_tid) sum->kernel_tid = next->kernel_tid;
+    if (!next->last_us) return;
+    if (!sum->first_us) sum->first_us = next->first_us;
+    sum->last_us = next->last_us;
+    sum->ended = next->ended;
+}
+
+struct event_reader *event_reader_new_shared(const struct trie *stacks) {
+    struct event_reader *reader = g_new0(struct event_reader, 1);
+    reader->stacks = stacks;
+    window_init(&reader->window);
+    return reader;
+}
+
+struct event_reader *event_reader_new(struct trie *stacks) {
+    struct event_reader *reader = event_reader_new_shared(stacks);
+    reader->growing = stacks;
+    return reader;
+}
+
+void event_reader_free(struct event_reader *reader) {
+    window_clear(&reader->window);
+    g_free(reader->events);
+    g_free(reader);
+}
+
+static uint64_t site_of_address(void *data, uint64_t address) {
+    struct event_reader *reader = data;
+    uint64_t page = address >> PAGE_BITS;
+    size_t line = page % CACHED_PAGES;
+    const struct mapping *mapping = reader->cache[line].mapping;
+    if (!mapping || reader->cache[line].page != page || address < mapping->start ||
+        address >= mapping->end) {
+        if (address == EBS_FRAME_CUT || address == EBS_FRAME_LIMITED) return address;
+        mapping = map_find(reader->source->map, address, reader->epoch);
+        if (!mapping) return make_site(MODULE_UNKNOWN, address);
+        reader->cache[line].page = page;
+        reader->cache[line].mapping = mapping;
+    }
+    return make_site(mapping->module, address - mapping->bias);
+}
+
+static inline uint32_t child(struct event_reader *reader, uint32_t parent, uint64_t site) {
+    uint32_t *slot = trie_slot(reader->stacks, parent, site);
+    return *slot || !reader->growing ? *slot : trie_insert(reader->growing, slot, parent, site);
+}
+
+/* The current stack, or `mark` alone where it has no frame to show. */
+static inline uint32_t stack_or(struct event_reader *reader, size_t depth, enum mark mark) {
+    bool empty = depth <= 1 && (depth == 0 || reader->frames.stack[0] == MARK_LIMITED);
+    return empty ? child(reader, TRIE_ROOT, mark) : reader->nodes[depth];
+}
+
+static void add(struct event_reader *reader, enum event_kind kind, uint64_t time_us, uint32_t stack,
+                uint64_t weight) {
+    reader->events[reader->count++] = (struct event){time_us, weight, stack, kind};
+}
+
+static uint64_t nanosecond_field(struct record *record) {
+    uint64_t microseconds = record_field(record);
+    record->fields.failed |= microseconds > MAX_WEIGHT / 1000;
+    return microseconds * 1000;
+}
+
+static void add_clocks(struct event_reader *reader, struct record *record, uint64_t time_us) {
+    uint64_t ns[EBS_CLOCKS_FIELDS];
+    for (size_t i = 0; i < EBS_CLOCKS_FIELDS; i++) ns[i] = nanosecond_field(record);
+    if (record->fields.failed) return;
+    reader->tally.cpu_ns += ns[EBS_CLOCKS_CPU];
+    if (reader->source->counts_events) return;
+    reader->uncovered_ns += (double)ns[EBS_CLOCKS_CPU] - (double)ns[EBS_CLOCKS_COVERED];
+    uint32_t unsampled = child(reader, TRIE_ROOT, MARK_UNSAMPLED);
+    add(reader, EVENT_CLOCKS, time_us, unsampled, ns[EBS_CLOCKS_PREEMPTED]);
+    if (ns[EBS_CLOCKS_BLOCKED])
+        add(reader, EVENT_WAIT, time_us, child(reader, TRIE_ROOT, MARK_BLOCKED),
+            ns[EBS_CLOCKS_BLOCKED]);
+    if (ns[EBS_CLOCKS_UNSAMPLED])
+        add(reader, EVENT_WAIT, time_us, unsampled, ns[EBS_CLOCKS_UNSAMPLED]);
+}
+
+/* Returns false if the record is malformed. */
+static bool add_typed(struct event_reader *reader, struct record record, uint64_t time_us,
+                      size_t depth) {
+    bool timed = !reader->source->counts_events;
+    uint64_t value;
+    switch (record.type) {
+    case EBS_RECORD_THREAD_BEGIN:
+        value = record_field(&record);
+        if (!reader->tally.threads++) reader->tally.kernel_tid = value;
+        add(reader, EVENT_BEGIN, time_us, TRIE_ROOT, 0);
+        break;
+    case EBS_RECORD_THREAD_END:
+        add(reader, EVENT_END, time_us, TRIE_ROOT, 0);
+        break;
+    case EBS_RECORD_CLOCKS:
+        add_clocks(reader, &record, time_us);
+        break;
+    case EBS_RECORD_TICK:
+        value = nanosecond_field(&record);
+        enum mark mark = record_field(&record) ? MARK_KERNEL : MARK_UNSAMPLED;
+        if (!timed || record.fields.failed) break;
+        add(reader, EVENT_TICK, time_us, stack_or(reader, depth, mark), value);
+        break;
+    case EBS_RECORD_BLOCKED:
+        value = nanosecond_field(&record);
+        if (!timed || record.fields.failed) break;
+        add(reader, EVENT_WAIT, time_us, child(reader, reader->nodes[depth], MARK_BLOCKED), value);
+        break;
+    case EBS_RECORD_DROPPED:
+        record_field(&record); /* there is one cause so far */
+        reader->tally.dropped += record_field(&record);
+        break;
+    default:
+        break;
+    }
+    return !record.fields.failed;
+}
+
+static void prepare_for(struct event_reader *reader, const struct block *block, bool first) {
+    size_t needed = reader->count + block->length; /* an event takes a byte at least */
+    if (needed > reader->capacity) {
+        reader->capacity = 2 * needed;
+        reader->events = g_renew(struct event, reader->events, reader->capacity);
+    }
+    if (first || reader->epoch != block->header->module_epoch)
+        memset(reader->cache, 0, sizeof reader->cache);
+    reader->epoch = block->header->module_epoch;
+}
+
+static void add_block(struct event_reader *reader, const struct block *block, size_t limit) {
+    struct decoder decoder = decoder_start(block, &reader->frames, site_of_address, reader);
+    uint64_t weight = block->header->sample_weight;
+    bool valid = weight <= MAX_WEIGHT;
+    const uint8_t *good_end = decoder.input.at;
+    struct record record;
+    while (valid && reader->count < limit && decode_record(&decoder, &record)) {
+        uint32_t node = reader->nodes[record.kept];
+        for (size_t i = record.kept; i < decoder.depth; i++)
+            reader->nodes[i + 1] = node = child(reader, node, reader->frames.stack[i]);
+        if (record.type == EBS_TAG_SAMPLE)
+            add(reader, EVENT_SAMPLE, decoder.time_us,
+                stack_or(reader, decoder.depth, MARK_UNSAMPLED), weight);
+        else
+            valid = add_typed(reader, record, decoder.time_us, decoder.depth);
+        if (valid) good_end = decoder.input.at;
+    }
+    if (!valid || decoder.input.failed) window_reject(&reader->window, block, good_end);
+}
+
+struct event_batch events_read(struct event_reader *reader, const struct event_source *source,
+                               const struct raw_file *file, int fd, size_t window, size_t limit) {
+    reader->source = source;
+    reader->count = 0;
+    reader->tally = (struct tally){0};
+    reader->uncovered_ns = 0;
+    window_read(&reader->window, file, fd, window);
+    for (size_t i = 0; i < reader->window.blocks->len; i++) {
+        const struct block *block = &g_array_index(reader->window.blocks, struct block, i);
+        prepare_for(reader, block, i == 0);
+        add_block(reader, block, limit);
+    }
+
+    struct tally *tally = &reader->tally;
+    struct estimate estimate =
+        estimate_weights(reader->events, reader->count, reader->uncovered_ns);
+    tally->samples = estimate.samples;
+    tally->ticks = estimate.ticks;
+    if (!source->counts_events) tally->cpu_ns = estimate.cpu_ns;
+    if (reader->count) {
+        const struct event *last = &reader->events[reader->count - 1];
+        tally->first_us = reader->events[0].time_us;
+        tally->last_us = last->time_us;
+        tally->ended = last->kind == EVENT_END;
+    }
+    return (struct event_batch){reader->events, reader->count, *tally, reader->window.extent};
+}

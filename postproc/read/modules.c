@@ -1,0 +1,45 @@
+#include "postproc/read/modules.h"
+
+#include "postproc/support/messages.h"
+
+#include <inttypes.h>
+
+void modules_init(struct modules *modules) {
+    modules->identities = g_array_new(FALSE, FALSE, sizeof(struct module_identity));
+    modules->strings = g_string_chunk_new(4096);
+    string_table_init(&modules->keys);
+    modules_add(modules, &(struct module_identity){.path = "[marks]"});
+    modules_add(modules, &(struct module_identity){.path = "[unknown]"});
+}
+
+void modules_clear(struct modules *modules) {
+    g_array_unref(modules->identities);
+    g_string_chunk_free(modules->strings);
+    string_table_clear(&modules->keys);
+}
+
+uint32_t modules_add(struct modules *modules, const struct module_identity *identity) {
+    /* With a build-id, copies on different hosts are one module though their times differ. */
+    g_autofree char *key = identity->build_id
+                               ? g_strconcat(identity->build_id, " ", identity->path, NULL)
+                               : g_strdup_printf("%" PRIu64 ":%" PRIu64 " %s", identity->size,
+                                                 identity->mtime_ns, identity->path);
+    if (modules->identities->len == MAX_MODULES &&
+        !g_hash_table_contains(modules->keys.numbers, key)) {
+        say("the run has more than %d modules; the rest get no names", MAX_MODULES);
+        return MODULE_UNKNOWN;
+    }
+    uint32_t number = string_table_add(&modules->keys, key);
+    if (number == modules->identities->len) {
+        struct module_identity copy = *identity;
+        copy.path = g_string_chunk_insert(modules->strings, copy.path);
+        if (copy.build_id) copy.build_id = g_string_chunk_insert(modules->strings, copy.build_id);
+        g_array_append_val(modules->identities, copy);
+    }
+    return number;
+}
+
+void modules_override(struct modules *modules, uint32_t number, const char *path) {
+    modules_get(modules, number)->override_path =
+        g_string_chunk_insert_const(modules->strings, path);
+}

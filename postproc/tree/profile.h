@@ -1,0 +1,67 @@
+/* Reads a run's raw files, on all cores, into weights for each distinct stack. Memory grows with
+ * those stacks, not with the samples, and no result depends on the number of workers. */
+#ifndef EBS_PROFILE_H
+#define EBS_PROFILE_H
+
+#include "postproc/read/events.h"
+#include "postproc/read/runs.h"
+#include "postproc/tree/names.h"
+
+struct cost {
+    uint64_t weight; /* nanoseconds or events */
+    uint64_t count;  /* of the samples, ticks and waits behind it */
+};
+
+static inline void cost_add(struct cost *sum, struct cost part) {
+    sum->weight += part.weight;
+    sum->count += part.count;
+}
+
+struct stack_cost {
+    uint32_t stack;
+    struct cost cost;
+};
+
+/* One raw file: a thread, or several that followed one another. */
+struct thread {
+    const struct process *process;
+    unsigned tid; /* as in the file's name */
+    char *path;
+    struct raw_file file;
+    /* Without gaps: its rank's place among the ranks, and its own among that rank's threads. */
+    unsigned node, number;
+
+    struct tally tally;
+    uint64_t weight, damaged_bytes;
+    GArray *costs; /* of struct stack_cost, in which a stack may recur; with PROFILE_BY_THREAD */
+    uint32_t *events_in_window;
+};
+
+struct profile {
+    const struct run *run;
+    struct thread *threads; /* in the order of the run's processes */
+    size_t thread_count, unreadable_files;
+    /* Paths of sites, outermost first. Their numbers vary from one reading to the next. */
+    struct trie stacks;
+    struct cost *costs; /* for each stack, over all threads */
+    uint64_t weight;
+    struct names names;
+};
+
+enum profile_detail { PROFILE_TOTALS, PROFILE_BY_THREAD };
+
+/* Says what is wrong with each file, and fails if none is readable. `run` must be loaded. */
+struct profile *profile_read(const struct run *run, enum profile_detail detail);
+void profile_free(struct profile *profile);
+
+/* Reads a thread's file again, and hands over its events in order, some thousands at a time.
+ * Different threads may be replayed in parallel. */
+void profile_replay(const struct profile *profile, const struct thread *thread,
+                    void (*take)(const struct event *events, size_t count, void *data), void *data);
+
+/* A weight in whole microseconds or events. */
+static inline uint64_t profile_units(const struct profile *profile, uint64_t weight) {
+    return profile->run->counts_events ? weight : (weight + 500) / 1000;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* What ebs_report prints. */
+#ifndef EBS_REPORT_H
+#define EBS_REPORT_H
+
+#include "postproc/tree/profile.h"
+
+#include <stdio.h>
+
+enum { DEFAULT_HOT_SPOTS = 15 };
+
+/* What was measured, and what is missing from it. */
+void write_summary(FILE *out, const struct profile *profile);
+
+/* For outputs without a summary: tells on stderr what is missing, and the runtime's notes. */
+void say_losses(const struct profile *profile);
+
+/* The `top` functions by their own weight, and then with their callees'. */
+void write_hot_spots(FILE *out, const struct profile *profile, size_t top);
+
+/* A line for each stack: "outer;...;inner WEIGHT". */
+void write_folded(FILE *out, const struct profile *profile);
+
+/* A line for each struct run. */
+void write_runs(FILE *out, const GPtrArray *runs);
+
+#endif
