@@ -23,11 +23,6 @@ static unsigned long *first_word(sigset_t *set) { return &set->__val[0]; }
 
 static bool has_ours(const sigset_t *set) { return set->__val[0] & signal_bit(SAMPLING_SIGNAL); }
 
-static void change_ours(int how) {
-    uint64_t ours = signal_bit(SAMPLING_SIGNAL);
-    SYS(rt_sigprocmask, how, &ours, NULL, sizeof ours);
-}
-
 bool signal_is_ours(const siginfo_t *info) {
     return info->si_signo == SAMPLING_SIGNAL &&
            (info->si_code == SI_TIMER ? info->si_value.sival_ptr == &sampling_timer_tag
@@ -86,11 +81,8 @@ bool signals_program_blocks_ours(void) {
 void signals_unblock(bool program_blocks) {
     program_blocks_ours = program_blocks;
     program_blocks_ours = signals_program_blocks_ours();
-    change_ours(SIG_UNBLOCK);
-}
-
-void signals_leave_to_program(bool program_blocks) {
-    if (program_blocks) change_ours(SIG_BLOCK);
+    uint64_t ours = signal_bit(SAMPLING_SIGNAL);
+    SYS(rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
 }
 
 int signals_sigaction(sigaction_function *real, int number, const struct sigaction *action,

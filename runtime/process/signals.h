@@ -23,7 +23,6 @@ bool signal_is_ours(const siginfo_t *info);
 /* For the calling thread. A new thread inherits the real mask, and must be told the rest. */
 bool signals_program_blocks_ours(void);
 void signals_unblock(bool program_blocks);
-void signals_leave_to_program(bool program_blocks);
 void signals_use_stack(void *stack, size_t size);
 void signals_release_stack(void);
 

@@ -28,6 +28,8 @@ static THREAD_LOCAL int destructor_rounds;
 
 static void begin_recording(struct thread *thread) {
     if (!thread->attached || thread->recording || suspensions) return;
+    if (!thread->has_file && !(thread->has_file = raw_file_create(&thread->file, thread->number)))
+        return;
     thread->recording = true;
     thread_add_record(
         thread, RECORD(EBS_RECORD_THREAD_BEGIN, monotonic_ns() / NS_PER_US, thread->id), NULL);
@@ -44,33 +46,24 @@ static void end_recording(struct thread *thread, enum ebs_end_cause cause) {
 }
 
 static void attach(void *argument) {
-    struct thread *thread = argument;
-    if (!thread_lock(thread)) return;
-    if (!thread->has_file && !suspensions)
-        thread->has_file = raw_file_create(&thread->file, thread->number);
-    if (thread->has_file) {
-        current_thread = thread;
-        thread->id = SYS(gettid);
-        thread->unwinder.home = home;
-        thread->unwinder.entry_sp = entry_sp;
-        thread->unwinder.max_depth = process.settings.max_depth;
-        signals_use_stack(thread_signal_stack(thread), SIGNAL_STACK_SIZE);
-        process.source->start(thread);
-        thread->attached = true;
-        begin_recording(thread);
-    }
+    struct thread *thread = current_thread = argument;
+    thread->id = SYS(gettid);
+    thread->unwinder.home = home;
+    thread->unwinder.entry_sp = entry_sp;
+    thread->unwinder.max_depth = process.settings.max_depth;
+    signals_use_stack(thread_signal_stack(thread), SIGNAL_STACK_SIZE);
+    bool locked = thread_lock(thread);
+    process.source->start(thread);
+    thread->attached = true;
+    if (!locked) return;
+    begin_recording(thread);
     thread_unlock(thread);
 }
 
 static void sample_this_thread(struct thread *thread) {
     run_on_runtime_stack(thread, attach, thread);
-    if (current_thread) {
-        pthread_setspecific(exit_key, thread);
-        signals_unblock(thread->start.blocks_our_signal);
-    } else {
-        signals_leave_to_program(thread->start.blocks_our_signal);
-        threads_release(thread);
-    }
+    pthread_setspecific(exit_key, thread);
+    signals_unblock(thread->start.blocks_our_signal);
 }
 
 static void detach(void *argument) {

@@ -2,7 +2,6 @@
  * thread, by asking the kernel for the same event. */
 #include "runtime/sources/counter.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 #include "runtime/process/process.h"
@@ -14,8 +13,7 @@ static struct event_choice choice;
 
 static bool prepare(const struct settings *settings, struct text *problem) {
     bool works = event_choose(settings, &choice, problem);
-    if (works && choice.through_papi &&
-        (choice.requests.descriptor < 0 || !choice.requests.handler)) {
+    if (works && choice.through_papi && choice.requests.descriptor < 0) {
         text_add(problem, "PAPI events need libebs to be loaded before libc: use tau_exec");
         works = false;
     }
@@ -27,20 +25,6 @@ static bool prepare(const struct settings *settings, struct text *problem) {
 
 void counter_after_fork(void) { choice.through_papi = false; }
 
-static void take_sample(struct thread *thread, const ucontext_t *context) {
-    if (!thread_try_lock(thread)) {
-        thread->dropped_samples += thread->recording;
-        return;
-    }
-    thread_add_sample(thread, monotonic_ns(), context);
-    thread_unlock(thread);
-}
-
-static void on_overflow(int set, void *address, long long vector, void *context) {
-    (void)set, (void)address, (void)vector;
-    take_sample(current_thread, context);
-}
-
 static uint64_t papi_event_id(const struct counter_state *counter) {
     uint64_t id = 0;
     SYS(ioctl, counter->papi.requests.descriptor, PERF_EVENT_IOC_ID, &id);
@@ -49,8 +33,7 @@ static uint64_t papi_event_id(const struct counter_state *counter) {
 
 static bool start_papi(struct counter_state *counter) {
     const struct settings *settings = &process.settings;
-    if (papi_open(&counter->papi, settings->source_name, (int)settings->period, on_overflow))
-        return false;
+    if (papi_open(&counter->papi, settings->source_name, (int)settings->period)) return false;
     counter->papi_event_id = papi_event_id(counter);
     if (SYS(fcntl, counter->papi.requests.descriptor, F_SETSIG, SAMPLING_SIGNAL) == 0 &&
         papi_start(&counter->papi))
@@ -71,26 +54,24 @@ static void start(struct thread *thread) {
                      "-l and -n)");
 }
 
-/* If the program has closed the descriptor, the event goes on, but PAPI must not touch it. */
-static bool papi_has_event(const struct counter_state *counter) {
-    return counter->through_papi && papi_event_id(counter) == counter->papi_event_id;
-}
-
 static void stop(struct thread *thread) {
     perf_event_stop(thread->counter.event);
-    if (!papi_has_event(&thread->counter)) return;
+    /* If the program has closed the descriptor, PAPI must not touch what now has its number. */
+    if (!thread->counter.through_papi ||
+        papi_event_id(&thread->counter) != thread->counter.papi_event_id)
+        return;
     papi_close(&thread->counter.papi);
     if (thread->number) papi_leave_thread();
 }
 
 static void on_signal(struct thread *thread, siginfo_t *info, ucontext_t *context) {
-    if (!papi_has_event(&thread->counter)) {
-        take_sample(thread, context);
-    } else if (info->si_fd == thread->counter.papi.requests.descriptor) {
-        int saved_errno = errno;
-        choice.requests.handler(SAMPLING_SIGNAL, info, context);
-        errno = saved_errno;
+    (void)info;
+    if (!thread_try_lock(thread)) {
+        thread->dropped_samples += thread->recording;
+        return;
     }
+    thread_add_sample(thread, monotonic_ns(), context);
+    thread_unlock(thread);
 }
 
 static void do_nothing(struct thread *thread) { (void)thread; }

@@ -51,15 +51,10 @@ static const struct generic_event *find_generic(const char *name) {
     return NULL;
 }
 
-static void ignore_overflow(int set, void *address, long long vector, void *context) {
-    (void)set, (void)address, (void)vector, (void)context;
-}
-
 static const char *try_papi(const char *name, uint64_t period, struct event_choice *choice) {
     struct papi_event event;
     const char *problem = papi_load();
-    if (problem || (problem = papi_open(&event, name, (int)period, ignore_overflow)))
-        return problem;
+    if (problem || (problem = papi_open(&event, name, (int)period))) return problem;
     *choice = (struct event_choice){true, event.requests};
     papi_close(&event);
     return NULL;

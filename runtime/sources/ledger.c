@@ -107,8 +107,9 @@ static void write_wait(struct thread *thread, uint64_t ns, uint64_t time_us) {
 static void write_clocks(struct thread *thread, uint64_t time_us) {
     uint64_t *pending = thread->clock.ledger.pending_ns, us[EBS_CLOCKS_FIELDS];
     for (int i = 0; i < EBS_CLOCKS_FIELDS; i++) us[i] = pending[i] / NS_PER_US;
-    us[EBS_CLOCKS_UNSAMPLED] = min_u64(us[EBS_CLOCKS_UNSAMPLED], us[EBS_CLOCKS_CPU]);
-    us[EBS_CLOCKS_CPU] -= us[EBS_CLOCKS_UNSAMPLED];
+    /* An earlier record may have counted time that only now turns out to be unsampled. */
+    us[EBS_CLOCKS_COVERED] += excess(us[EBS_CLOCKS_UNSAMPLED], us[EBS_CLOCKS_CPU]);
+    us[EBS_CLOCKS_CPU] = excess(us[EBS_CLOCKS_CPU], us[EBS_CLOCKS_UNSAMPLED]);
     if (thread_add_record(thread, &(struct record){EBS_RECORD_CLOCKS, time_us, us, COUNT_OF(us)},
                           NULL))
         for (int i = 0; i < EBS_CLOCKS_FIELDS; i++) pending[i] %= NS_PER_US;

@@ -10,9 +10,12 @@ enum { PAPI_OK = 0, PAPI_EINVAL = -1, PAPI_NULL = -1, PAPI_PRESET_ENUM_AVAIL = 2
 enum { PAPI_ENUM_FIRST = 1, PAPI_PRESET_MASK = INT32_MIN };
 enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 15, MINORS = 16 };
 
+typedef void papi_overflow_function(int set, void *address, long long vector, void *context);
+
 #define PAPI_FUNCTIONS(X)                                                                          \
     X(int, library_init, int)                                                                      \
     X(int, thread_init, unsigned long (*)(void))                                                   \
+    X(int, register_thread, void)                                                                  \
     X(int, unregister_thread, void)                                                                \
     X(void, shutdown, void)                                                                        \
     X(char *, strerror, int)                                                                       \
@@ -69,23 +72,26 @@ void papi_unload(void) {
     loaded = false;
 }
 
-static const char *set_up(struct papi_event *event, const char *name, int period,
-                          papi_overflow_function *on_overflow) {
+static void ignore_overflow(int set, void *address, long long vector, void *context) {
+    (void)set, (void)address, (void)vector, (void)context;
+}
+
+static const char *set_up(struct papi_event *event, const char *name, int period) {
+    if (papi.register_thread() != PAPI_OK) return "PAPI cannot serve this thread";
     int code = 0, result = papi.event_name_to_code(name, &code);
     if (result != PAPI_OK) return "PAPI knows no such event on this machine";
     if (papi.get_event_component(code) > 0) return "only CPU events can interrupt a thread";
     if ((result = papi.create_eventset(&event->set)) == PAPI_OK &&
         (result = papi.add_event(event->set, code)) == PAPI_OK &&
-        (result = papi.overflow(event->set, code, period, 0, on_overflow)) == PAPI_EINVAL)
+        (result = papi.overflow(event->set, code, period, 0, ignore_overflow)) == PAPI_EINVAL)
         return "it is derived from several counters, or is of a kind that cannot overflow";
     return result == PAPI_OK ? NULL : papi.strerror(result);
 }
 
-const char *papi_open(struct papi_event *event, const char *name, int period,
-                      papi_overflow_function *on_overflow) {
+const char *papi_open(struct papi_event *event, const char *name, int period) {
     *event = (struct papi_event){PAPI_NULL, {.descriptor = -1}};
     papi_requests = &event->requests;
-    const char *problem = set_up(event, name, period, on_overflow);
+    const char *problem = set_up(event, name, period);
     papi_requests = NULL;
     if (problem) papi_close(event);
     return problem;

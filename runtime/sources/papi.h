@@ -4,17 +4,16 @@
 #define EBS_PAPI_H
 
 #include <linux/perf_event.h>
-#include <signal.h>
 #include <stdbool.h>
 
 #include "runtime/system/system.h"
 
-/* What PAPI asks of the kernel while it sets an event up, as our wrappers see it. PAPI's own signal
- * would kill the program if it were left pending, so its handler is run from ours instead. */
+/* What PAPI asks of the kernel while it sets an event up, as our wrappers see it. The overflows are
+ * then sent to our handler, and PAPI's is never installed: its signal would kill the program if
+ * left pending, and it can deadlock, as its thread-local data are allocated on demand. */
 struct papi_requests {
     struct perf_event_attr attributes;
     long descriptor;
-    void (*handler)(int, siginfo_t *, void *);
 };
 
 /* Where the wrappers put them; NULL while this thread is not in PAPI. */
@@ -25,8 +24,6 @@ struct papi_event {
     struct papi_requests requests;
 };
 
-typedef void papi_overflow_function(int set, void *address, long long vector, void *context);
-
 /* Functions that return text return NULL on success, and otherwise the cause. */
 const char *papi_load(void);
 void papi_unload(void);
@@ -35,8 +32,7 @@ void papi_unload(void);
 bool papi_is_the_programs(void);
 
 /* For the calling thread. */
-const char *papi_open(struct papi_event *event, const char *name, int period,
-                      papi_overflow_function *on_overflow);
+const char *papi_open(struct papi_event *event, const char *name, int period);
 bool papi_start(struct papi_event *event);
 void papi_close(struct papi_event *event);
 void papi_leave_thread(void);

@@ -29,6 +29,12 @@ void process_files_path(struct text *path, const char *kind, unsigned thread_num
     add_name(path, kind, thread_number);
 }
 
+void process_files_remove(const char *kind, unsigned thread_number) {
+    TEXT_BUFFER(path, PATH_MAX);
+    process_files_path(&path, kind, thread_number);
+    SYS(unlinkat, AT_FDCWD, path.bytes, 0);
+}
+
 void process_files_complain(long negated_error) {
     say_once("cannot write traces in %s: %s. The program goes on, but samples are lost; set "
              "PROFILEDIR to a directory that can take them",
@@ -98,7 +104,7 @@ static long create(const char *kind, const struct text *content) {
     if (descriptor < 0) return descriptor;
     long result = file_write(descriptor, &(struct iovec){content->bytes, content->length}, 1, 0);
     SYS(close, descriptor);
-    if (result < 0) SYS(unlinkat, AT_FDCWD, path.bytes, 0);
+    if (result < 0) process_files_remove(kind, 0);
     return result;
 }
 

@@ -13,6 +13,7 @@ bool process_files_create(const struct launch *launch, const struct settings *se
 /* `kind` is "raw", "def" or "map". */
 void process_files_path(struct text *path, const char *kind, unsigned thread_number);
 
+void process_files_remove(const char *kind, unsigned thread_number);
 void process_files_link(unsigned thread_number);
 
 /* Appends whole lines to "def" or "map". Any thread may. On failure it tells the user. */

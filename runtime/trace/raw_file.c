@@ -50,6 +50,7 @@ bool raw_file_create(struct raw_file *file, unsigned thread_number) {
     }
     if (result == 0 && !file->mapped) result = write_back_start(&file->write_back, thread_number);
     if (result < 0) {
+        if (descriptor >= 0) process_files_remove("raw", thread_number);
         process_files_complain(result);
         return false;
     }

@@ -8,10 +8,7 @@
 #include "runtime/wrappers/wrap.h"
 
 WRAPPER(int, sigaction, int number, const struct sigaction *action, struct sigaction *previous) {
-    if (papi_requests && action) {
-        papi_requests->handler = action->sa_sigaction;
-        return 0;
-    }
+    if (papi_requests && action) return 0;
     return process.source ? signals_sigaction(REAL(sigaction), number, action, previous)
                           : REAL(sigaction)(number, action, previous);
 }

@@ -1,0 +1,79 @@
+#include <alloca.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "tests/hazards/work.h"
+
+/* Less than any signal frame. Link with -z now: lazy binding needs more than this. */
+enum { LEFT = 900 };
+
+static char *alternate_stack;
+static size_t alternate_size;
+
+static void work_at_the_brink(const char *bottom) {
+    volatile char *rest = alloca((char *)__builtin_frame_address(0) - bottom - LEFT);
+    rest[0] = 0;
+    work(100);
+    nanosleep(&(struct timespec){0, 5000000}, NULL);
+    rest[0] = 0;
+}
+
+static void *small_thread(void *unused) {
+    pthread_attr_t attributes;
+    void *bottom = NULL;
+    size_t size = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    work_at_the_brink(bottom);
+    return unused;
+}
+
+static void on_signal(int number) {
+    stack_t current;
+    CHECK(sigaltstack(NULL, &current) == 0 && current.ss_flags == SS_ONSTACK);
+    CHECK(current.ss_sp == alternate_stack && current.ss_size == alternate_size);
+    if (number == SIGSEGV) _exit(5);
+    work(100);
+    NO_TAIL_CALL();
+}
+
+static void use_alternate_stack(size_t size) {
+    size_t page = getauxval(AT_PAGESZ);
+    char *memory =
+        mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED && mprotect(memory, page, PROT_NONE) == 0);
+    stack_t stack = {.ss_sp = alternate_stack = memory + page, .ss_size = alternate_size = size},
+            old;
+    CHECK(sigaltstack(&stack, &old) == 0 && old.ss_flags == SS_DISABLE);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK};
+    CHECK(sigaction(SIGUSR1, &action, NULL) == 0 && sigaction(SIGSEGV, &action, NULL) == 0);
+}
+
+static KEEP int overflow(int depth) {
+    volatile char locals[200];
+    locals[0] = 0;
+    return depth < 0 ? 0 : overflow(depth + 1) + locals[0];
+}
+
+int main(int argc, char **argv) {
+    size_t frame = getauxval(AT_MINSIGSTKSZ) > 5120 ? getauxval(AT_MINSIGSTKSZ) : 5120;
+    CASE("thread") {
+        pthread_attr_t attributes;
+        pthread_t thread;
+        pthread_attr_init(&attributes);
+        CHECK(pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN) == 0);
+        CHECK(pthread_create(&thread, &attributes, small_thread, NULL) == 0);
+        pthread_join(thread, NULL);
+    }
+    CASE("minimal") use_alternate_stack(frame + LEFT), raise(SIGUSR1);
+    CASE("roomy") use_alternate_stack(1 << 20), raise(SIGUSR1);
+    CASE("overflow") use_alternate_stack(frame + LEFT), work(100), overflow(0);
+    CASE("freed") {
+        use_alternate_stack(4 * frame);
+        munmap(alternate_stack, alternate_size);
+        work(100);
+    }
+    puts("done");
+}
