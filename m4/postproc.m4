@@ -5,7 +5,10 @@ AC_ARG_ENABLE([postproc],
 AS_IF([test "$enable_postproc" = yes], [
     PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.56])
     PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
-])
+    PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [ebs_otf2=yes], [ebs_otf2="no (needs libotf2 3)"])
+], [ebs_otf2=no])
+AM_CONDITIONAL([OTF2], [test "$ebs_otf2" = yes])
 AM_CONDITIONAL([POSTPROC], [test "$enable_postproc" = yes])
 EBS_SUMMARY([post-processors], [$enable_postproc])
+EBS_SUMMARY([ebs2otf], [$ebs_otf2])
 ])

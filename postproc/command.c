@@ -85,20 +85,23 @@ void command_parse(int *argc, char ***argv, const char *arguments, const char *s
 
 void traces_parse(struct traces *traces, int argc, char **argv, const char *summary,
                   const GOptionEntry *options) {
-    *traces = (struct traces){0};
     int jobs = MIN(worker_count(), MAX_JOBS);
     const GOptionEntry shared[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &traces->output,
+         "Write into this directory (default: the first DIR)", "OUT"},
         {"run", 0, 0, G_OPTION_ARG_FILENAME, &traces->run_id, "Use this run, not the newest", "ID"},
         {"list-runs", 0, 0, G_OPTION_ARG_NONE, &traces->list_runs, "List the runs, and stop", NULL},
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Use N threads (default: all cores)", "N"},
         {0}};
-    parse(&argc, &argv, "[DIR...]", summary, options, shared);
+    parse(&argc, &argv, "[DIR...]", summary, options, traces->writes_files ? shared : shared + 1);
     if (jobs < 1 || jobs > MAX_JOBS) command_refuse("--jobs must be from 1 to %d", MAX_JOBS);
     set_worker_count(jobs);
 
     const char *recorded = g_getenv("PROFILEDIR");
     char *fallback[] = {recorded && *recorded ? (char *)recorded : ".", NULL};
     traces->directories = g_strdupv(argc > 1 ? argv + 1 : fallback);
+    if (!traces->output) traces->output = g_strdup(traces->directories[0]);
+    if (!*traces->output) command_refuse("a directory's name cannot be empty");
 }
 
 const struct run *traces_open(struct traces *traces) {
@@ -117,5 +120,6 @@ void traces_close(struct traces *traces) {
     g_ptr_array_unref(traces->runs);
     g_ptr_array_unref(traces->processes);
     g_strfreev(traces->directories);
+    g_free(traces->output);
     g_free(traces->run_id);
 }

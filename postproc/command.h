@@ -15,7 +15,9 @@ _Noreturn void command_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int command_finish(void);
 
 struct traces {
+    bool writes_files;  /* the caller sets this, and leaves the rest zero */
     char **directories; /* at least one */
+    char *output;       /* -o, or else the first directory */
     char *run_id;
     gboolean list_runs;
     GPtrArray *processes, *runs;

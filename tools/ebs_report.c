@@ -8,7 +8,7 @@ int main(int argc, char **argv) {
         {"format", 0, 0, G_OPTION_ARG_STRING, &format, "text (default) or folded", "FORMAT"},
         {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show N functions in each table", "N"},
         {0}};
-    struct traces traces;
+    struct traces traces = {0};
     traces_parse(&traces, argc, argv, "Prints the hot spots of the newest run traced in DIR.",
                  options);
     bool folded = g_strcmp0(format, "folded") == 0;

@@ -26,6 +26,15 @@ void shorten_text(GString *text, size_t from, size_t limit) {
     g_string_append(g_string_truncate(text, end - text->str), "...");
 }
 
+void append_number(GString *text, uint64_t number) {
+    char digits[20], *end = digits + sizeof digits, *first = end;
+    do {
+        *--first = '0' + number % 10;
+        number /= 10;
+    } while (number);
+    g_string_append_len(text, first, end - first);
+}
+
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

@@ -12,6 +12,9 @@ void append_text(GString *out, const char *text, const char *reserved);
 /* Cuts what follows `from` to at most `limit` bytes, the last three being "...". */
 void shorten_text(GString *text, size_t from, size_t limit);
 
+/* In decimal; several times as fast as printf. */
+void append_number(GString *text, uint64_t number);
+
 /* The part of `path` after its last slash. */
 const char *base_name(const char *path);
 

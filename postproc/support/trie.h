@@ -1,4 +1,5 @@
-/* Numbers the paths of a tree as they appear. Every frame of every sample passes through here. */
+/* Numbers the paths of a tree as they appear, or any other pairs of numbers. Every frame of every
+ * sample passes through here. */
 #ifndef EBS_TRIE_H
 #define EBS_TRIE_H
 
@@ -8,7 +9,7 @@ enum { TRIE_ROOT = 0 };
 
 struct trie_node {
     uint64_t label;
-    uint32_t parent; /* always a lower number than the node's own */
+    uint32_t parent; /* in a tree, a lower number than the node's own */
 };
 
 struct trie {

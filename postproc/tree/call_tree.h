@@ -49,6 +49,18 @@ void call_tree_clear(struct call_tree *tree);
 /* The weight of each node itself, over all threads. The caller frees it. */
 uint64_t *call_tree_self_weights(const struct call_tree *tree, const struct profile *profile);
 
+/* The deepest node on the paths to both. In depth-first order, the later one cannot be it. */
+static inline uint32_t call_tree_common_caller(const struct call_tree *tree, uint32_t a,
+                                               uint32_t b) {
+    while (a != b) {
+        if (a > b)
+            a = tree->nodes[a].parent;
+        else
+            b = tree->nodes[b].parent;
+    }
+    return a;
+}
+
 static inline const char *call_tree_text(const struct call_tree *tree, uint32_t node) {
     return tree->texts->pdata[tree->nodes[node].label];
 }

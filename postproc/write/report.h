@@ -1,4 +1,4 @@
-/* What ebs_report prints. */
+/* What the commands print. */
 #ifndef EBS_REPORT_H
 #define EBS_REPORT_H
 
@@ -22,5 +22,8 @@ void write_folded(FILE *out, const struct profile *profile);
 
 /* A line for each struct run. */
 void write_runs(FILE *out, const GPtrArray *runs);
+
+/* Tells where a result is. */
+void write_result_path(FILE *out, const char *purpose, const char *directory, const char *name);
 
 #endif

@@ -148,10 +148,10 @@ void write_summary(FILE *out, const struct profile *profile) {
     size_t without_losses = lines->len;
     add_losses(lines, profile, &totals);
     add_damage(lines, profile, &totals);
+    if (lines->len == without_losses) add_line(lines, "Lost:       nothing");
     if (totals.tally.dropped)
         add_line(lines, "Dropped:    %" PRIu64 " sample%s inside the sampler; the time is counted",
                  totals.tally.dropped, plural(totals.tally.dropped));
-    if (lines->len == without_losses) add_line(lines, "Lost:       nothing");
     add_blind_spots(lines, profile);
     add_notes(lines, profile->run);
     write_lines(out, lines);
@@ -181,5 +181,12 @@ void write_runs(FILE *out, const GPtrArray *runs) {
                  run_count_ranks(run, NULL), run->processes->len,
                  def_value(run->def, "executable", "unknown"));
     }
+    write_lines(out, lines);
+}
+
+void write_result_path(FILE *out, const char *purpose, const char *directory, const char *name) {
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    add_line(lines, "%s: %s", purpose, path);
     write_lines(out, lines);
 }

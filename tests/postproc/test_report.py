@@ -105,7 +105,7 @@ def test_dump_prints_every_kind_of_file():
     assert "nowhere: No such file" in run("ebs_dump", "nowhere", status=1).stderr
 
 
-@pytest.mark.parametrize("command", ["ebs_report", "ebs_dump"])
+@pytest.mark.parametrize("command", ["ebs_report", "ebs_process", "ebs_dump"])
 def test_the_command_line(command):
     assert "--version" in run(command, "--help").stdout
     assert re.fullmatch(rf"{command} \(ebs\) [\d.]+\n", run(command, "--version").stdout)

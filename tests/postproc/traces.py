@@ -176,3 +176,13 @@ def folded(*arguments, env=None):
     """The stacks, as {"outer inner": weight}, and the messages."""
     profile = harness.Profile(*arguments, env=env)
     return {" ".join(stack): weight for stack, weight in profile.stacks.items()}, profile.messages
+
+
+def crowded_run():
+    """Ranks 1 and 3 of 4. Rank 1 called exec, has a helper, and lacks the file of a thread."""
+    Process(pid=10, rank=1, ranks=4).thread().sample("start").save()
+    last = Process(pid=10, cid=1, start=5, rank=1, ranks=4)
+    last.thread().sample("solve", 2).save()
+    last.thread(2).sample("solve", 3).save()
+    Process(pid=11, start=9, rank=1, role="helper").thread().sample("multiply", 4).save()
+    Process(pid=12, rank=3, ranks=4).thread().sample("exchange", 5).save()

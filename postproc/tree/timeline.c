@@ -1,0 +1,96 @@
+#include "postproc/tree/timeline.h"
+
+enum { BATCH = 1024 };
+
+struct timeline {
+    const struct profile *profile;
+    const struct thread *thread;
+    uint64_t lead_us;
+    void (*take)(const struct moment *moments, size_t count, void *data);
+    void *data;
+
+    /* The last moment is held back, as a wait that is told later may move it. */
+    struct moment moments[BATCH];
+    size_t count;
+    uint64_t settled_us; /* of the moment before the last */
+    uint64_t length_us;  /* the time that the last moment stands for */
+    uint64_t seen_us;    /* of the latest event */
+    bool open, waiting;
+};
+
+static uint64_t before(uint64_t time_us, uint64_t span_us) {
+    return time_us - MIN(time_us, span_us);
+}
+
+static struct moment *last(struct timeline *line) { return &line->moments[line->count - 1]; }
+
+static void add(struct timeline *line, enum moment_kind kind, uint64_t time_us, uint32_t stack) {
+    if (line->count) line->settled_us = last(line)->epoch_us;
+    if (line->count == BATCH) {
+        line->take(line->moments, line->count, line->data);
+        line->count = 0;
+    }
+    line->moments[line->count++] = (struct moment){MAX(time_us, line->settled_us), stack, kind};
+}
+
+static void set_open(struct timeline *line, bool open, uint64_t time_us) {
+    if (line->open != open) add(line, open ? MOMENT_OPEN : MOMENT_CLOSE, time_us, TRIE_ROOT);
+    line->open = open;
+    line->waiting = false;
+    line->length_us = 0;
+}
+
+static void add_wait(struct timeline *line, uint32_t stack, uint64_t end_us, uint64_t length_us) {
+    uint64_t start_us = before(end_us, length_us);
+    struct moment *previous = last(line);
+    uint64_t previous_end_us = previous->epoch_us + line->length_us;
+    if (line->waiting && previous_end_us < start_us) {
+        /* No sample fell between two waits: the thread was last seen leaving the first. */
+        add(line, MOMENT_STACK, previous_end_us,
+            line->profile->stacks.nodes[previous->stack].parent);
+    } else if (!line->waiting && previous->kind == MOMENT_STACK && previous->epoch_us > start_us) {
+        /* A wait without a stack is noticed only at the sample after it. */
+        previous->epoch_us = MAX(line->settled_us, before(start_us, line->length_us));
+    }
+    add(line, MOMENT_STACK, start_us, stack);
+    line->length_us = before(end_us, last(line)->epoch_us);
+    line->waiting = true;
+}
+
+/* A sample starts by its own time, or at the end of a wait. A tick stands for kernel time, in
+ * which there are no samples, so it starts where the previous moment's own time ends. */
+static void add_running(struct timeline *line, const struct event *event, uint64_t time_us) {
+    if (line->waiting || event->kind == EVENT_TICK)
+        time_us = MIN(time_us, last(line)->epoch_us + line->length_us);
+    else
+        time_us = before(time_us, line->lead_us);
+    add(line, MOMENT_STACK, time_us, event->stack);
+    line->length_us = event->weight / 1000;
+    line->waiting = false;
+}
+
+static void take_events(const struct event *events, size_t count, void *data) {
+    struct timeline *line = data;
+    for (const struct event *event = events; event < events + count; event++) {
+        uint64_t time_us = process_epoch_us(line->thread->process, event->time_us);
+        if (event->kind == EVENT_BEGIN) set_open(line, false, line->seen_us);
+        if (!line->open) set_open(line, true, time_us); /* its beginning may be lost */
+        line->seen_us = time_us;
+        if (event->kind == EVENT_END)
+            set_open(line, false, time_us);
+        else if (event->kind == EVENT_SAMPLE || event->kind == EVENT_TICK)
+            add_running(line, event, time_us);
+        else if (event->weight)
+            add_wait(line, event->stack, time_us, event->weight / 1000);
+    }
+}
+
+void timeline_replay(const struct profile *profile, const struct thread *thread, uint64_t lead_us,
+                     void (*take)(const struct moment *moments, size_t count, void *data),
+                     void *data) {
+    struct timeline line = {
+        .profile = profile, .thread = thread, .lead_us = lead_us, .take = take, .data = data};
+    profile_replay(profile, thread, take_events, &line);
+    set_open(&line, false, line.seen_us);
+    take(line.moments, line.count, data);
+}

@@ -1,0 +1,25 @@
+/* Lays a thread's events out in time, for viewers that show a stack until the next one starts. */
+#ifndef EBS_TIMELINE_H
+#define EBS_TIMELINE_H
+
+#include "postproc/tree/profile.h"
+
+enum moment_kind {
+    MOMENT_OPEN, /* a thread starts. Each is closed before the next, and stacks lie between. */
+    MOMENT_STACK,
+    MOMENT_CLOSE,
+};
+
+struct moment {
+    uint64_t epoch_us; /* never less than the one before */
+    uint32_t stack;    /* the root, unless a MOMENT_STACK */
+    enum moment_kind kind;
+};
+
+/* Hands over the thread's moments in order, many at a time. A sample's stack starts `lead_us`
+ * before it was taken. */
+void timeline_replay(const struct profile *profile, const struct thread *thread, uint64_t lead_us,
+                     void (*take)(const struct moment *moments, size_t count, void *data),
+                     void *data);
+
+#endif

@@ -1,0 +1,125 @@
+#include "postproc/support/arrays.h"
+#include "postproc/support/parallel.h"
+#include "postproc/tree/call_tree.h"
+#include "postproc/tree/thread_tree.h"
+#include "postproc/write/tau_file.h"
+
+#define CONTEXT "[CONTEXT] " ROOT_TIMER
+#define UNWIND_STEP " => [UNWIND] "
+#define SAMPLE_STEP " => [SAMPLE] "
+#define PATH_GROUPS "TAU_SAMPLE|TAU_CALLPATH"
+
+/* With the last few names added, a row stays below pprof's 64 KiB. */
+enum { MAX_PATH_BYTES = 48 << 10 };
+
+struct writer {
+    const struct results *results;
+    const struct profile *profile;
+    struct call_tree tree;
+    struct thread_tree *scratch; /* for each worker */
+};
+
+static void append_part(GString *text, const char *part) {
+    size_t start = text->len;
+    append_text(text, part, "=");
+    shorten_text(text, start, MAX_TAU_NAME_BYTES);
+}
+
+static void name_frame(GString *text, const struct frame *frame, const struct function *function,
+                       const void *data) {
+    const struct place_rules *rules = data;
+    if (function->mark) {
+        if (function->mark != MARK_LIMITED) g_string_append(text, function->name);
+    } else if (!function->named) {
+        const char *module = modules_get(rules->modules, function->module)->path;
+        append_part(g_string_append(text, "UNRESOLVED "),
+                    function->module == MODULE_UNKNOWN ? "UNKNOWN" : module);
+        append_kept_address(text, rules, frame, function);
+    } else {
+        struct place place = place_of(rules, frame, function);
+        if (rules->resolution != RESOLUTION_FILE) append_part(text, function->name);
+        append_part(g_string_append(text, text->len ? " [{" : "[{"), place.file);
+        g_string_append_printf(text, "} {%u}]", place.line);
+    }
+}
+
+static size_t count_rows(const GArray *used, const struct split_cost *costs) {
+    size_t rows = 0;
+    for (size_t i = 0; i < used->len; i++) {
+        const struct split_cost *cost = &costs[g_array_index(used, uint32_t, i)];
+        rows += (cost->self.count > 0) + (cost->below.count > 0);
+    }
+    return rows;
+}
+
+static void write_row(struct result_file *file, const struct writer *writer, const char *path,
+                      const char *step, const char *name, struct cost cost, bool is_leaf,
+                      const char *groups) {
+    if (!cost.count) return;
+    g_string_append(g_string_append_c(file->text, '"'), path);
+    g_string_append(g_string_append(file->text, step), name);
+    tau_file_end_row(file, writer->profile, cost, is_leaf ? cost.weight : 0, groups);
+}
+
+static void write_flat_rows(struct result_file *file, const struct writer *writer,
+                            const struct thread_tree *thread) {
+    for (size_t i = 0; i < thread->labels->len; i++) {
+        uint32_t label = g_array_index(thread->labels, uint32_t, i);
+        const struct split_cost *cost = &thread->label_costs[label];
+        const char *name = writer->tree.texts->pdata[label];
+        write_row(file, writer, "", "[SAMPLE] ", name, cost->self, true, "TAU_SAMPLE");
+        write_row(file, writer, "", "[UNWIND] ", name, cost->below, false, "TAU_UNWIND");
+    }
+}
+
+static void write_path_rows(struct result_file *file, const struct writer *writer,
+                            const struct thread_tree *thread) {
+    g_autoptr(GString) path = g_string_new(ROOT_TIMER " => " CONTEXT);
+    g_autoptr(GArray) lengths = g_array_new(FALSE, FALSE, sizeof path->len); /* for each depth */
+    g_array_append_val(lengths, path->len);
+    for (size_t i = 0; i < thread->nodes->len; i++) {
+        uint32_t node = g_array_index(thread->nodes, uint32_t, i);
+        uint32_t depth = writer->tree.nodes[node].depth;
+        const struct split_cost *cost = &thread->node_costs[node];
+        const char *name = call_tree_text(&writer->tree, node);
+        g_string_truncate(path, g_array_index(lengths, gsize, depth - 1));
+        write_row(file, writer, path->str, SAMPLE_STEP, name, cost->self, true,
+                  depth > 1 ? "TAU_UNWIND|" PATH_GROUPS : PATH_GROUPS);
+        write_row(file, writer, path->str, UNWIND_STEP, name, cost->below, false,
+                  "TAU_UNWIND|" PATH_GROUPS);
+        g_string_append(g_string_append(path, UNWIND_STEP), name);
+        g_array_set_size(lengths, depth);
+        g_array_append_val(lengths, path->len);
+    }
+}
+
+static void write_thread(size_t index, unsigned worker, void *data) {
+    const struct writer *writer = data;
+    const struct thread *thread = &writer->profile->threads[index];
+    struct thread_tree *costs = &writer->scratch[worker];
+    thread_tree_fill(costs, &writer->tree, thread);
+    struct cost total = costs->node_costs[0].below;
+    size_t rows = (total.count ? 2 : 0) + count_rows(costs->labels, costs->label_costs) +
+                  count_rows(costs->nodes, costs->node_costs);
+
+    /* Unlike in TAU, the root timer keeps none of the weight, so that it is counted once. */
+    struct result_file file;
+    tau_file_open(&file, writer->results, TAU_PROFILES_FOLDER, writer->profile, thread, rows, 0);
+    write_row(&file, writer, "", "", CONTEXT, total, false, "TAU_SAMPLE_CONTEXT");
+    write_row(&file, writer, ROOT_TIMER, " => ", CONTEXT, total, false,
+              "TAU_SAMPLE_CONTEXT|TAU_CALLPATH");
+    write_flat_rows(&file, writer, costs);
+    write_path_rows(&file, writer, costs);
+    tau_file_close(&file);
+}
+
+void write_tau_profiles(const struct results *results, const struct profile *profile,
+                        const struct place_rules *rules) {
+    g_autofree struct thread_tree *scratch = NEW_ARRAY(struct thread_tree, worker_count());
+    struct writer writer = {.results = results, .profile = profile, .scratch = scratch};
+    struct tree_naming naming = {name_frame, rules, MAX_PATH_BYTES, strlen(UNWIND_STEP)};
+    call_tree_by_text(&writer.tree, profile, &naming);
+    parallel_for(profile->thread_count, write_thread, &writer);
+    for (size_t i = 0; i < worker_count(); i++) thread_tree_clear(&scratch[i]);
+    call_tree_clear(&writer.tree);
+}

@@ -1,0 +1,43 @@
+#include "postproc/command.h"
+#include "postproc/write/report.h"
+#include "postproc/write/tau.h"
+
+#define PROFILE_NAME "profile(\\.\\d+){3}"
+
+int main(int argc, char **argv) {
+    gboolean profiles_only = FALSE, whole_paths = FALSE;
+    const GOptionEntry options[] = {
+        {"profiles-only", 0, 0, G_OPTION_ARG_NONE, &profiles_only,
+         "Write only " TAU_PROFILES_FOLDER "/, without the per-sample text", NULL},
+        {"nostrip", 'n', 0, G_OPTION_ARG_NONE, &whole_paths,
+         "Keep whole source paths in the per-sample text", NULL},
+        {0}};
+    struct traces traces = {.writes_files = true};
+    traces_parse(&traces, argc, argv,
+                 "Writes profiles for ParaProf and pprof from the newest run traced in DIR,\n"
+                 "and prints its hot spots.",
+                 options);
+    const struct run *run = traces_open(&traces);
+    struct place_rules rules = place_rules_of(run);
+    rules.whole_paths = whole_paths;
+
+    const struct result_kind kinds[] = {
+        {"", PROFILE_NAME, TAU_PROFILE_SIGNATURE, !profiles_only},
+        {"", "ebstrace\\.processed(\\.\\d+){4}", TAU_PROCESSED_SIGNATURE, !profiles_only},
+        {TAU_PROFILES_FOLDER, PROFILE_NAME, TAU_PROFILE_SIGNATURE, true},
+        {0}};
+    struct results results;
+    results_begin(&results, traces.output, kinds);
+    struct profile *profile = profile_read(run, PROFILE_BY_THREAD);
+    if (!profiles_only) write_tau_processed(&results, profile, &rules);
+    write_tau_profiles(&results, profile, &rules);
+    results_commit(&results);
+
+    write_summary(stdout, profile);
+    write_hot_spots(stdout, profile, DEFAULT_HOT_SPOTS);
+    putchar('\n');
+    write_result_path(stdout, "For ParaProf and pprof", traces.output, TAU_PROFILES_FOLDER);
+    profile_free(profile);
+    traces_close(&traces);
+    return command_finish();
+}
