@@ -8,7 +8,9 @@ dist_man_MANS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs
+dist_doc_DATA = README.md README.sampling CHANGELOG.md LICENSE
+EXTRA_DIST = docs examples setup.cfg .clang-format .clang-tidy tools/check tools/quickstart tools/setup.sh
+tidy_excluded =
 
 include runtime/build.am
 include postproc/symbols/build.am
@@ -16,3 +18,15 @@ include postproc/build.am
 include tests/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
+
+# clang-tidy on every C file, a target for each so that `make -j tidy` works. What is for another
+# architecture, or needs headers that configure did not find, goes into tidy_excluded.
+tidy_sources = $(filter-out $(tidy_excluded),$(shell cd $(srcdir) && \
+	find runtime postproc tools tests examples -name '*.c' | sort))
+tidy_flags = $(AM_CPPFLAGS) -I. $(AM_CFLAGS) $(tau_exec_CPPFLAGS) $(GLIB_CFLAGS) $(ELFUTILS_CFLAGS) \
+	$(shell mpicc --showme:compile 2>/dev/null) -fopenmp
+.PHONY: tidy
+tidy: $(addprefix tidy/,$(tidy_sources))
+tidy/%: $(BUILT_SOURCES)
+	@clang-tidy --quiet $(srcdir)/$* -- $(tidy_flags) 2>/dev/null
+tidy/runtime/unwind/aarch64.c: tidy_flags += --target=aarch64-linux-gnu

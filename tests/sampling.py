@@ -61,6 +61,10 @@ def forbid(what):
     return (build("hazards/forbid.c"), what)
 
 
+def plugin(name, *flags):
+    return build("hazards/plugin.c", "-shared", "-fPIC", f"-DNAME={name}", *flags, name=f"lib{name}.so")
+
+
 @dataclasses.dataclass(frozen=True)
 class Mode:
     name: str
@@ -116,7 +120,7 @@ def check_unnoticed(mode, *command, work=None, period_us=100, env=None, **option
 
 @functools.lru_cache(maxsize=None)
 def run_unsampled(command, environment):
-    return run(*command, env=dict(environment), status=None, cwd=shared_directory(), **AS_USER)
+    return run(*command, env=dict(environment), status=None, cwd=shared_directory(), timeout=600, **AS_USER)
 
 
 def definitions(directory="."):

@@ -39,34 +39,51 @@ static inline struct thread *waiting_thread(void) {
     return thread && thread->clock.tracks_waits ? thread : NULL;
 }
 
-/* Gives any time spent off the CPU so far to the open wait, if there is one, and opens `next`.
- * With a switch counter this reads no clock, unless the thread did leave the CPU. */
-static inline void change_wait(struct thread *thread, struct wait next) {
+/* Gives any time spent off the CPU so far to the open wait, if there is one, and closes it. With a
+ * switch counter this reads no clock, unless the thread did leave the CPU. */
+static inline void close_wait(struct thread *thread) {
     struct clock_state *clock = &thread->clock;
-    if (!clock->switch_counter) {
-        next.start_ns = monotonic_ns();
-        if (clock->wait.is_open && next.start_ns - clock->wait.start_ns >= MIN_WAIT_NS)
-            ledger_update_from_call(thread);
-    } else if (has_switched(clock)) {
+    if (clock->switch_counter
+            ? has_switched(clock)
+            : clock->wait.is_open && monotonic_ns() - clock->wait.start_ns >= MIN_WAIT_NS)
         ledger_update_from_call(thread);
-    }
-    clock->wait = next;
+    clock->wait.is_open = false;
 }
 
-/* Brackets a call that may block. Returns the wait that end_wait() goes back to. */
-static inline __attribute__((always_inline)) struct wait begin_wait(struct thread *thread,
-                                                                    const void *function) {
-    struct wait outer = thread->clock.wait;
+/* Field by field: copying a structure that was just built stalls for longer than all the rest. */
+static inline void open_wait(struct thread *thread, uintptr_t function, struct frame frame) {
+    struct wait *wait = &thread->clock.wait;
+    if (!thread->clock.switch_counter) wait->start_ns = monotonic_ns();
+    wait->function = function;
+    wait->frame.pc = frame.pc;
+    wait->frame.sp = frame.sp;
+    wait->frame.fp = frame.fp;
+    atomic_signal_fence(memory_order_release);
+    wait->is_open = true;
+}
+
+/* Brackets a call that may block. `outer` gets the wait that end_wait() goes back to. `thread` is
+ * from waiting_thread(). */
+static inline __attribute__((always_inline)) void
+begin_wait(struct thread *thread, const void *function, struct wait *outer) {
+    *outer = (struct wait){0};
+    if (!thread) return;
     struct frame frame = current_frame();
-    /* One that is not above us on the stack was left by longjmp. */
-    if (outer.frame.sp <= frame.sp) outer.is_open = thread->clock.wait.is_open = false;
-    change_wait(thread, (struct wait){frame, (uintptr_t)function, 0, true});
-    return outer;
+    struct wait *wait = &thread->clock.wait;
+    if (__builtin_expect(wait->is_open, 0)) {
+        /* One that is not above us on the stack was left by longjmp. */
+        wait->is_open = wait->frame.sp > frame.sp;
+        *outer = *wait;
+    }
+    close_wait(thread);
+    open_wait(thread, (uintptr_t)function, frame);
 }
 
-static inline void end_wait(struct wait outer) {
+static inline void end_wait(const struct wait *outer) {
     struct thread *thread = waiting_thread(); /* afresh: a coroutine may have changed threads */
-    if (thread) change_wait(thread, outer);
+    if (!thread) return;
+    close_wait(thread);
+    if (__builtin_expect(outer->is_open, 0)) open_wait(thread, outer->function, outer->frame);
 }
 
 #endif

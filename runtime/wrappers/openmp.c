@@ -34,9 +34,9 @@ static void run_body(void *argument) {
         after = (struct wait){.frame = current_frame()};
         after.is_open = unwind_to_caller(&thread->unwinder.home, &after.frame);
     }
-    change_wait(thread, (struct wait){0});
+    close_wait(thread);
     region->body(region->data);
-    end_wait(after);
+    end_wait(&after);
 }
 
 typedef void region_function(void (*body)(void *), void *data, ANY_PARAMETERS);
@@ -44,9 +44,10 @@ typedef void region_function(void (*body)(void *), void *data, ANY_PARAMETERS);
 static void open_region(region_function *real, struct region *region, ANY_PARAMETERS) {
     struct thread *thread = waiting_thread();
     region->opener = thread;
-    struct wait outer = thread ? begin_wait(thread, real) : (struct wait){0};
+    struct wait outer;
+    begin_wait(thread, real, &outer);
     real(run_body, region, ANY_ARGUMENTS);
-    end_wait(outer);
+    end_wait(&outer);
 }
 
 #define OPENS_REGION(name, version)                                                                \

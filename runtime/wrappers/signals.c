@@ -57,13 +57,14 @@ WRAPPER(int, sigaltstack, const stack_t *stack, stack_t *previous) {
 WRAPPER(int, sigtimedwait, const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
     if (!process.source) return REAL(sigtimedwait)(set, info, timeout);
     struct thread *thread = waiting_thread();
-    struct wait outer = thread ? begin_wait(thread, REAL(sigtimedwait)) : (struct wait){0};
+    struct wait outer;
+    begin_wait(thread, REAL(sigtimedwait), &outer);
     siginfo_t own_info;
     if (!info) info = &own_info;
     int result = 0;
     do result = REAL(sigtimedwait)(set, info, timeout);
     while (result > 0 && signal_is_ours(info));
-    end_wait(outer);
+    end_wait(&outer);
     return result;
 }
 

@@ -43,9 +43,10 @@ static bool may_wait(long number) {
 }
 
 static __attribute__((noinline)) long wait_in(syscall_function *real, long number, ANY_PARAMETERS) {
-    struct wait outer = begin_wait(current_thread, real);
+    struct wait outer;
+    begin_wait(current_thread, real, &outer);
     long result = real(number, ANY_ARGUMENTS);
-    end_wait(outer);
+    end_wait(&outer);
     return result;
 }
 

@@ -31,9 +31,10 @@
     }
 
 long call_in_wait(ANY_PARAMETERS, any_function *function) {
-    struct wait outer = begin_wait(current_thread, function);
+    struct wait outer;
+    begin_wait(current_thread, function, &outer);
     long result = function(ANY_ARGUMENTS);
-    end_wait(outer);
+    end_wait(&outer);
     return result;
 }
 

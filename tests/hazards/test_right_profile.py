@@ -16,6 +16,7 @@ from sampling import (  # noqa: F401
     PAPI,
     SOURCES,
     check_unnoticed,
+    plugin,
     raw_files,
     require_perf_events,
     shared_directory,
@@ -23,10 +24,6 @@ from sampling import (  # noqa: F401
 )
 
 each_source = pytest.mark.parametrize("mode", SOURCES, ids=str)
-
-
-def plugin(name, *flags):
-    return build("hazards/plugin.c", "-shared", "-fPIC", f"-DNAME={name}", *flags, name=f"lib{name}.so")
 
 
 @each_source

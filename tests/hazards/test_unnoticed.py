@@ -18,6 +18,7 @@ from sampling import (  # noqa: F401
     SOURCES,
     check_unnoticed,
     forbid,
+    plugin,
     raw_files,
     shared_directory,
     user_directory,
@@ -25,10 +26,6 @@ from sampling import (  # noqa: F401
 
 each_source = pytest.mark.parametrize("mode", SOURCES, ids=str)
 each_source_and_writer = pytest.mark.parametrize("mode", (*SOURCES, NETWORK), ids=str)
-
-
-def plugin(name, *flags):
-    return build("hazards/plugin.c", "-shared", "-fPIC", f"-DNAME={name}", *flags, name=f"lib{name}.so")
 
 
 @each_source_and_writer
