@@ -19,6 +19,12 @@ include tests/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
 
+# README.sampling's list of settings is tau_exec's; a test checks that it is current.
+.PHONY: update-manual
+update-manual: tau_exec
+	./tau_exec --help | sed -n '/^  -ebs,/,/^  -ebs_list/p' | sed '$$s/.*//' | \
+		sed -i -e '/^  -ebs,/r /dev/stdin' -e '/^  -ebs,/,/^$$/d' $(srcdir)/README.sampling
+
 # clang-tidy on every C file, a target for each so that `make -j tidy` works. What is for another
 # architecture, or needs headers that configure did not find, goes into tidy_excluded.
 tidy_sources = $(filter-out $(tidy_excluded),$(shell cd $(srcdir) && \

@@ -11,18 +11,19 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-/* Searches as execvp() does. */
-static bool find(const char *command, char path[PATH_MAX], struct stat *file) {
+const char *target_find(const char *command) {
+    static char path[PATH_MAX];
+    struct stat file;
     const char *search = strchr(command, '/') ? ""
                          : getenv("PATH")     ? getenv("PATH")
                                               : "/bin:/usr/bin";
     do {
         int length = (int)strcspn(search, ":");
         snprintf(path, PATH_MAX, "%.*s%s%s", length, search, length ? "/" : "", command);
-        if (stat(path, file) == 0 && S_ISREG(file->st_mode) && access(path, X_OK) == 0) return true;
+        if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0) return path;
         search += length;
     } while (*search++);
-    return false;
+    return NULL;
 }
 
 static bool read_at(int descriptor, void *into, size_t size, uint64_t offset) {
@@ -64,10 +65,9 @@ static const char *elf_obstacle(int descriptor) {
     return "it is statically linked; link it with `pkg-config --static --libs ebs`";
 }
 
-const char *target_obstacle(const char *command) {
-    char path[PATH_MAX];
+const char *target_obstacle(const char *path) {
     struct stat file;
-    if (!find(command, path, &file)) return NULL;
+    if (stat(path, &file) != 0) return NULL;
     if ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
         (file.st_mode & S_ISGID && file.st_gid != getgid()) ||
         (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0))

@@ -124,10 +124,11 @@ static char **read_options(char **arguments) {
     return arguments;
 }
 
-static void check_settings(void) {
+static void check_settings(const char *program) {
     TEXT_BUFFER(problem, MAX_MESSAGE);
     struct event_choice choice;
-    if (!settings_read(&settings, environ, &problem) ||
+    if (!config_file_read(&settings.file, getenv(CONFIG_VARIABLE), program, &problem) ||
+        !settings_read(&settings, environ, &problem) ||
         (settings.sampling && settings.source == SOURCE_COUNTER &&
          !event_choose(&settings, &choice, &problem)))
         REFUSE("%s", problem.bytes);
@@ -159,10 +160,11 @@ static void show(char **command) {
 int main(int argc, char **argv) {
     char **command = read_options(argv + (argc > 0));
     if (!*command) REFUSE("no program was given; see tau_exec --help");
-    check_settings();
+    const char *program = target_find(*command);
+    check_settings(program);
     if (settings.sampling) {
         preload_runtime();
-        const char *obstacle = target_obstacle(*command);
+        const char *obstacle = program ? target_obstacle(program) : NULL;
         if (obstacle) COMPLAIN("%s will run, but cannot be sampled: %s", *command, obstacle);
     }
     if (only_show) {

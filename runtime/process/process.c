@@ -11,6 +11,7 @@
 #include "runtime/process/signals.h"
 #include "runtime/process/threads.h"
 #include "runtime/settings/message.h"
+#include "runtime/settings/spelling.h"
 #include "runtime/trace/process_files.h"
 #include "runtime/unwind/rule.h"
 #include "runtime/wrappers/wrap.h"
@@ -48,20 +49,30 @@ void process_update_environment(void) {
     if (process.source) run_on_runtime_stack(current_thread, update_environment, NULL);
 }
 
-/* Not by putenv(): shells have their own, which is not ready before main(). */
-static void export_launch(void) {
-    update_environment(NULL);
+/* Like putenv(), of which shells have their own that is not ready before main(). */
+static void export_variable(const char *prefix, char *variable) {
     size_t count = 0;
-    for (; environ[count]; count++) {
-        if (!after_prefix(environ[count], LAUNCH_VARIABLE "=")) continue;
-        environ[count] = launch_variable;
+    for (; environ && environ[count]; count++) {
+        if (!after_prefix(environ[count], prefix)) continue;
+        environ[count] = variable;
         return;
     }
     char **longer = map_anonymous((count + 2) * sizeof *longer);
     if (!longer) return;
-    memcpy(longer, environ, count * sizeof *longer);
-    longer[count] = launch_variable;
+    if (count) memcpy(longer, environ, count * sizeof *longer);
+    longer[count] = variable;
     environ = longer;
+}
+
+/* Children belong to our run, and read our tau.conf wherever they start. */
+static void export_to_children(void) {
+    static char config_variable[sizeof CONFIG_VARIABLE + PATH_MAX];
+    update_environment(NULL);
+    export_variable(LAUNCH_VARIABLE "=", launch_variable);
+    if (!*process.settings.file.path) return;
+    struct text variable = text_in(config_variable, sizeof config_variable);
+    text_add(&variable, CONFIG_VARIABLE "=%s", process.settings.file.path);
+    export_variable(CONFIG_VARIABLE "=", config_variable);
 }
 
 static void create_files(void *unused) {
@@ -102,14 +113,18 @@ static const struct source *choose_source(struct text *problem) {
 static void start_sampling(void) {
     struct settings *settings = &process.settings;
     TEXT_BUFFER(problem, MAX_MESSAGE);
-    bool valid = settings_read(settings, environ, &problem);
+    TEXT_BUFFER(hint, 256);
+    bool valid = config_file_read(&settings->file, environment_value(environ, CONFIG_VARIABLE),
+                                  (const char *)getauxval(AT_EXECFN), &problem) &&
+                 settings_read(settings, environ, &problem);
     if (valid && !settings->sampling) return;
 
     system_page_size = getauxval(AT_PAGESZ);
     wrappers_find_clock();
     launch_identify(&process.launch, environ, settings->given[SETTING_DIRECTORY]);
     messages_start("ebs", &process.launch);
-    export_launch();
+    export_to_children();
+    if (settings_find_misspelt(settings, environ, &hint)) say_once("%s", hint.bytes);
     const struct source *source = valid ? choose_source(&problem) : NULL;
     if (!source) {
         say_once("%s. The program runs without sampling", problem.bytes);

@@ -29,8 +29,13 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
     [SETTING_KEEP_UNRESOLVED] =
         {"TAU_EBS_KEEP_UNRESOLVED_ADDR", NULL, NULL,
          "One profile row for each address without a symbol. Default: off."},
+    [SETTING_EXECUTABLE] = {"TAU_EBS_EXE", NULL, "FILE",
+                            "Where the post-processors find the executable, if it has moved."},
     [SETTING_DIRECTORY] = {"PROFILEDIR", NULL, "DIR",
                            "Where traces go; created if missing. Default: the starting directory."},
+    [SETTING_CONFIG] = {CONFIG_VARIABLE, NULL, "FILE",
+                        "A file of these settings. Default: tau.conf in the starting directory, or "
+                        "else beside the executable."},
     [SETTING_VERBOSE] = {"TAU_VERBOSE", "-v", NULL,
                          "Say what is sampled, and where it is written. Default: off."},
 };
@@ -67,14 +72,19 @@ struct reading {
 };
 
 static bool refuse(const struct reading *reading, enum setting_id id, const char *valid) {
-    text_add(reading->problem, "%s=%s is not valid: use %s", setting_definitions[id].variable,
-             reading->settings->given[id], valid);
+    const char *variable = setting_definitions[id].variable;
+    const char *overriding = environment_value(reading->environment, variable);
+    if (!overriding || !*overriding)
+        text_add(reading->problem, "%s: ", reading->settings->file.path);
+    text_add(reading->problem, "%s=%s is not valid: use %s", variable, reading->settings->given[id],
+             valid);
     return false;
 }
 
 static bool read_text(const struct reading *reading, enum setting_id id) {
     const char *variable = setting_definitions[id].variable;
     const char *value = environment_value(reading->environment, variable);
+    if (!value || !*value) value = environment_value(reading->settings->file.entries, variable);
     if (!value) value = "";
     while (is_blank(*value)) value++;
     size_t length = strlen(value);
@@ -142,7 +152,7 @@ static bool check_naming(const struct reading *reading) {
     const char *resolution = reading->settings->given[SETTING_RESOLUTION];
     bool keep_unresolved = false;
     return read_boolean(reading, SETTING_KEEP_UNRESOLVED, &keep_unresolved) &&
-           read_text(reading, SETTING_RESOLUTION) &&
+           read_text(reading, SETTING_EXECUTABLE) && read_text(reading, SETTING_RESOLUTION) &&
            (!*resolution || is_one_of(resolution, "line function function_line file") ||
             refuse(reading, SETTING_RESOLUTION, "line, function, function_line or file"));
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "runtime/system/text.h"
+#include "runtime/settings/config_file.h"
 
 enum setting_id {
     SETTING_SAMPLING,
@@ -15,7 +15,9 @@ enum setting_id {
     SETTING_UNWIND_DEPTH,
     SETTING_RESOLUTION,
     SETTING_KEEP_UNRESOLVED,
+    SETTING_EXECUTABLE,
     SETTING_DIRECTORY,
+    SETTING_CONFIG,
     SETTING_VERBOSE,
     SETTING_COUNT
 };
@@ -34,6 +36,7 @@ enum source_kind { SOURCE_ITIMER, SOURCE_CPUTIME, SOURCE_COUNTER };
 enum { MAX_SETTING_LENGTH = 4000 };
 
 struct settings {
+    struct config_file file; /* read it first; the environment wins over it */
     /* The text of each setting without the blanks around it; empty if it was not given. */
     char given[SETTING_COUNT][MAX_SETTING_LENGTH + 1];
     bool sampling, verbose;

@@ -93,6 +93,8 @@ const char *error_text(long negated_error) {
         return "too many open files (ulimit -n)";
     case ENOENT:
         return "no such file or directory";
+    case EISDIR:
+        return "it is a directory";
     case ENOTDIR:
         return "not a directory";
     case ENAMETOOLONG:
