@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -12,6 +13,7 @@
 #include "runtime/process/threads.h"
 #include "runtime/settings/message.h"
 #include "runtime/settings/spelling.h"
+#include "runtime/system/library.h"
 #include "runtime/trace/process_files.h"
 #include "runtime/unwind/rule.h"
 #include "runtime/wrappers/wrap.h"
@@ -120,7 +122,8 @@ static void start_sampling(void) {
     if (valid && !settings->sampling) return;
 
     system_page_size = getauxval(AT_PAGESZ);
-    wrappers_find_clock();
+    void *libc = library_open(LIBC_SO);
+    if (libc) system_clock_gettime = library_symbol(libc, "clock_gettime");
     launch_identify(&process.launch, environ, settings->given[SETTING_DIRECTORY]);
     messages_start("ebs", &process.launch);
     export_to_children();
@@ -149,7 +152,6 @@ __attribute__((constructor(101))) void process_start(void) {
     if (atomic_flag_test_and_set(&started)) return;
     int saved_errno = errno;
     rules_hide((struct byte_range){(uintptr_t)ebs_text_start, (uintptr_t)ebs_text_end});
-    wrappers_resolve();
     /* Whoever runs a setuid program must not choose where it writes. */
     if (!getauxval(AT_SECURE)) start_sampling();
     errno = saved_errno;

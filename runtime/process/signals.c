@@ -16,12 +16,27 @@ char sampling_timer_tag;
 
 static struct sigaction program_action;
 static _Atomic uint64_t handlers_that_block_ours;
-static THREAD_LOCAL bool program_blocks_ours;
+static THREAD_LOCAL uint64_t program_mask; /* as last set through us */
 static THREAD_LOCAL stack_t own_stack, program_stack;
 
 static unsigned long *first_word(sigset_t *set) { return &set->__val[0]; }
 
 static bool has_ours(const sigset_t *set) { return set->__val[0] & signal_bit(SAMPLING_SIGNAL); }
+
+/* siglongjmp(), a handler's return and inline system calls all change the mask without us. If the
+ * signals that were blocked together with ours no longer are, then neither is ours. */
+static bool program_blocks_ours(uint64_t real_mask) {
+    enum { LIBC_CANCEL = 32, LIBC_SETXID = 33 };
+    uint64_t never_blocked = signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(LIBC_CANCEL) |
+                             signal_bit(LIBC_SETXID);
+    return (program_mask & ~real_mask & ~never_blocked) == signal_bit(SAMPLING_SIGNAL);
+}
+
+static uint64_t read_mask(void) {
+    uint64_t mask = 0;
+    SYS(rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
+    return program_blocks_ours(mask) ? mask | signal_bit(SAMPLING_SIGNAL) : mask;
+}
 
 bool signal_is_ours(const siginfo_t *info) {
     return info->si_signo == SAMPLING_SIGNAL &&
@@ -34,8 +49,7 @@ static bool is_handler(const struct sigaction *action) {
 }
 
 static __attribute__((noinline)) void pass_to_program(siginfo_t *info, ucontext_t *context) {
-    /* If it is already blocked for real, a call such as sigsuspend() has let it through. */
-    if (program_blocks_ours && !has_ours(&context->uc_sigmask)) {
+    if (program_blocks_ours(*first_word(&context->uc_sigmask))) {
         *first_word(&context->uc_sigmask) |= signal_bit(SAMPLING_SIGNAL);
         if (info->si_code == SI_TKILL)
             SYS(tgkill, SYS(getpid), SYS(gettid), SAMPLING_SIGNAL);
@@ -72,16 +86,11 @@ static void install_handler(struct sigaction *previous) {
 
 void signals_install(void) { install_handler(&program_action); }
 
-bool signals_program_blocks_ours(void) {
-    uint64_t mask = 0;
-    SYS(rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
-    return program_blocks_ours || mask & signal_bit(SAMPLING_SIGNAL);
-}
+bool signals_program_blocks_ours(void) { return read_mask() & signal_bit(SAMPLING_SIGNAL); }
 
 void signals_unblock(bool program_blocks) {
-    program_blocks_ours = program_blocks;
-    program_blocks_ours = signals_program_blocks_ours();
     uint64_t ours = signal_bit(SAMPLING_SIGNAL);
+    program_mask = read_mask() | (program_blocks ? ours : 0);
     SYS(rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
 }
 
@@ -116,17 +125,16 @@ int signals_sigaction(sigaction_function *real, int number, const struct sigacti
 }
 
 int signals_sigmask(sigmask_function *real, int how, const sigset_t *set, sigset_t *previous) {
-    bool blocked = program_blocks_ours;
+    uint64_t ours = signal_bit(SAMPLING_SIGNAL), was = program_mask & ours ? read_mask() : 0;
     sigset_t changed;
     if (set) {
-        *first_word(&changed) = set->__val[0];
-        if (how == SIG_SETMASK || has_ours(set))
-            program_blocks_ours = how != SIG_UNBLOCK && has_ours(set);
-        if (how != SIG_UNBLOCK) *first_word(&changed) &= ~signal_bit(SAMPLING_SIGNAL);
+        uint64_t given = set->__val[0];
+        program_mask = how == SIG_BLOCK ? was | given : how == SIG_UNBLOCK ? was & ~given : given;
+        *first_word(&changed) = how == SIG_UNBLOCK ? given : given & ~ours;
     }
     int result = real(how, set ? &changed : NULL, previous);
-    if (result != 0) program_blocks_ours = blocked;
-    if (result == 0 && previous && blocked) *first_word(previous) |= signal_bit(SAMPLING_SIGNAL);
+    if (result != 0) program_mask = was;
+    if (result == 0 && previous) *first_word(previous) |= was & ours;
     return result;
 }
 

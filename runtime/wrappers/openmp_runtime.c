@@ -29,8 +29,8 @@ static bool fill(struct openmp_runtime *runtime, void *library) {
     return runtime->GOMP_barrier;
 }
 
-void openmp_resolve(void) {
-    if (library_symbol(RTLD_NEXT, "GOMP_barrier")) fill(&initial, RTLD_NEXT);
+static __attribute__((constructor)) void find_initial_runtime(void) {
+    if (next_definition("GOMP_barrier")) fill(&initial, RTLD_NEXT);
 }
 
 static const struct link_map *module_at(const void *address) {
@@ -39,19 +39,12 @@ static const struct link_map *module_at(const void *address) {
     return dladdr1(address, &info, &module, RTLD_DL_LINKMAP) ? module : NULL;
 }
 
-static uintptr_t dynamic_entry(const struct link_map *module, long tag) {
-    for (const Elf64_Dyn *entry = module->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag) return entry->d_un.d_ptr;
-    return 0;
-}
-
 /* The module to which the loader has bound an OpenMP call that we do not wrap, if any. */
 static const struct link_map *bound_runtime(const struct link_map *module, long table, long size) {
-    const Elf64_Rela *relocations = (void *)dynamic_entry(module, table);
-    const Elf64_Sym *symbols = (void *)dynamic_entry(module, DT_SYMTAB);
-    const char *names = (void *)dynamic_entry(module, DT_STRTAB);
-    if ((uintptr_t)names < module->l_addr) return NULL; /* a read-only table is not relocated */
-    for (size_t i = 0, count = dynamic_entry(module, size) / sizeof *relocations; i < count; i++) {
+    const Elf64_Rela *relocations = dynamic_table(module, table);
+    const Elf64_Sym *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
+    for (size_t i = 0, count = dynamic_value(module, size) / sizeof *relocations; i < count; i++) {
         const char *name = names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name;
         if (!after_prefix(name, "GOMP_") && !after_prefix(name, "omp_")) continue;
         const struct link_map *target =
@@ -64,7 +57,7 @@ static const struct link_map *bound_runtime(const struct link_map *module, long 
 static bool fill_from(struct openmp_runtime *runtime, const struct link_map *module) {
     void *library = dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD);
     bool found = library && fill(runtime, library);
-    int (*real_dlclose)(void *) = library_symbol(RTLD_NEXT, "dlclose");
+    int (*real_dlclose)(void *) = next_definition("dlclose");
     if (library) real_dlclose(library);
     return found;
 }

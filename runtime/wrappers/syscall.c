@@ -60,7 +60,5 @@ WRAPPER(long, syscall, long number, ANY_PARAMETERS) {
         (!b || word_is_readable(b)) && (unsigned)a <= SIG_SETMASK)
         return with_errno(signals_sigmask(kernel_sigmask, (int)a, (void *)b, (void *)c));
     if (may_wait(number) && waiting_thread()) return wait_in(REAL(syscall), number, ANY_ARGUMENTS);
-    /* Allocators come here while they start, when dlsym() cannot have memory from them. */
-    return IS_RESOLVED(syscall) ? REAL(syscall)(number, ANY_ARGUMENTS)
-                                : with_errno(raw_syscall(number, ANY_ARGUMENTS));
+    return REAL(syscall)(number, ANY_ARGUMENTS);
 }

@@ -21,30 +21,22 @@
     result wrap_##name(__VA_ARGS__)
 
 #define REAL(name) (&real_##name)
-#define IS_RESOLVED(name) true
 
 #else
 
-struct real_function {
-    void *_Atomic address;
-    const char *name;
-};
+#include "runtime/wrappers/dynamic.h"
 
-void *real_function_find(struct real_function *function);
-
-static inline void *real_function_address(struct real_function *function) {
-    void *address = function->address;
-    return __builtin_expect(address != 0, 1) ? address : real_function_find(function);
+static inline void *real_function(void *_Atomic *address, const char *name) {
+    void *known = *address;
+    return __builtin_expect(known != 0, 1) ? known : (*address = next_definition(name));
 }
 
 #define WRAPPER(result, name, ...)                                                                 \
     EXPORT result wrap_##name(__VA_ARGS__) __asm__(#name);                                         \
-    static struct real_function real_##name                                                        \
-        __attribute__((section("ebs_reals"), used)) = {0, #name};                                  \
+    static void *_Atomic real_##name __attribute__((unused));                                      \
     result wrap_##name(__VA_ARGS__)
 
-#define REAL(name) ((__typeof__(&wrap_##name))real_function_address(&real_##name))
-#define IS_RESOLVED(name) (real_##name.address != 0)
+#define REAL(name) ((__typeof__(&wrap_##name))real_function(&real_##name, #name))
 
 #endif
 
@@ -61,15 +53,6 @@ static inline long with_errno(long result) {
     return -1;
 }
 
-/* Finds the real functions now, as that is not safe later, in a signal handler. */
-void wrappers_resolve(void);
-
-/* Sets system_clock_gettime. */
-void wrappers_find_clock(void);
-
 extern _Atomic unsigned dlclose_calls;
-
-/* Notes the OpenMP runtime that the program started with, if any. */
-void openmp_resolve(void);
 
 #endif

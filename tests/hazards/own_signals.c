@@ -116,6 +116,15 @@ int main(int argc, char **argv) {
         sigaction(SIGUSR1, NULL, &action);
         printf("%d\n", sigismember(&action.sa_mask, SIGURG));
     }
+    /* As Go does: libc blocks, and an instruction unblocks. */
+    CASE("mixed") {
+        signal(SIGURG, count);
+        pthread_sigmask(SIG_SETMASK, &all, NULL);
+        SYS(rt_sigprocmask, SIG_UNBLOCK, &all, NULL, 8);
+        raise(SIGURG);
+        printf("%d\n", received[SIGURG]);
+        work(100);
+    }
     CASE("nothing") work(100);
     print_mask();
 }

@@ -52,9 +52,9 @@ def test_linked_program_keeps_its_openmp_runtime():
     assert Profile().inclusive("work") > 250000
 
 
-@pytest.mark.parametrize("kind", ("-static", "-static-pie"))
-def test_static_executable(kind):
-    program = build("workloads/truth.c", kind, *link_flags("--static"))
+@pytest.mark.parametrize("kind, options", (("-static", ()), ("-static-pie", ("--define-variable=rpath=-pthread",))))
+def test_static_executable(kind, options):
+    program = build("workloads/truth.c", kind, *link_flags("--static", *options))
     run(program, 2, 1)
     assert not os.listdir()
     assert sample(program, 2, 20).stderr == ""

@@ -1,0 +1,15 @@
+/* The dynamic sections of loaded modules. Signal-safe. */
+#ifndef EBS_DYNAMIC_H
+#define EBS_DYNAMIC_H
+
+#include <link.h>
+
+/* The value of an entry, or the table that it points to; 0 if there is none. */
+uintptr_t dynamic_value(const struct link_map *module, long tag);
+const void *dynamic_table(const struct link_map *module, long tag);
+
+/* Like dlsym(RTLD_NEXT), which a wrapper cannot call: before glibc 2.34 that allocates, and the
+ * allocator may be the wrapper's caller. It takes no lock, so ask only for what libc has. */
+void *next_definition(const char *name);
+
+#endif
