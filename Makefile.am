@@ -18,6 +18,7 @@ include postproc/build.am
 include tests/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
+include tests/fuzz/traces.am
 
 # README.sampling's list of settings is tau_exec's; a test checks that it is current.
 .PHONY: update-manual

@@ -96,13 +96,13 @@ static void add(struct event_reader *reader, enum event_kind kind, uint64_t time
     reader->events[reader->count++] = (struct event){time_us, weight, stack, kind};
 }
 
-static uint64_t nanosecond_field(struct record *record) {
+static uint64_t nanosecond_field(struct raw_record *record) {
     uint64_t microseconds = record_field(record);
     record->fields.failed |= microseconds > MAX_WEIGHT / 1000;
     return microseconds * 1000;
 }
 
-static void add_clocks(struct event_reader *reader, struct record *record, uint64_t time_us) {
+static void add_clocks(struct event_reader *reader, struct raw_record *record, uint64_t time_us) {
     uint64_t ns[EBS_CLOCKS_FIELDS];
     for (size_t i = 0; i < EBS_CLOCKS_FIELDS; i++) ns[i] = nanosecond_field(record);
     if (record->fields.failed) return;
@@ -119,7 +119,7 @@ static void add_clocks(struct event_reader *reader, struct record *record, uint6
 }
 
 /* Returns false if the record is malformed. */
-static bool add_typed(struct event_reader *reader, struct record record, uint64_t time_us,
+static bool add_typed(struct event_reader *reader, struct raw_record record, uint64_t time_us,
                       size_t depth) {
     bool timed = !reader->source->counts_events;
     uint64_t value;
@@ -172,7 +172,7 @@ static void add_block(struct event_reader *reader, const struct block *block, si
     uint64_t weight = block->header->sample_weight;
     bool valid = weight <= MAX_WEIGHT;
     const uint8_t *good_end = decoder.input.at;
-    struct record record;
+    struct raw_record record;
     while (valid && reader->count < limit && decode_record(&decoder, &record)) {
         uint32_t node = reader->nodes[record.kept];
         for (size_t i = record.kept; i < decoder.depth; i++)

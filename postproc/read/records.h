@@ -23,7 +23,7 @@ struct decoder {
     size_t depth;
 };
 
-struct record {
+struct raw_record {
     unsigned type;        /* EBS_TAG_SAMPLE, EBS_TAG_STACK, or an enum ebs_record_type */
     size_t kept;          /* the frames that the stack shares with the one before */
     struct cursor fields; /* of a typed record */
@@ -59,13 +59,14 @@ static inline uint64_t decode_frame(struct decoder *decoder) {
 /* Moves the decoder's time and stack on by one record. Returns false at the end of the block, or
  * with `input.failed` set at a record that is malformed. */
 __attribute__((always_inline)) static inline bool decode_record(struct decoder *decoder,
-                                                                struct record *record) {
+                                                                struct raw_record *record) {
     struct cursor *input = &decoder->input;
     if (cursor_at_end(input)) return false;
     unsigned tag = cursor_byte(input);
     if (tag < EBS_TAG_STACK) {
         decoder->time_us += cursor_difference(input);
-        *record = (struct record){tag, decoder->depth, cursor_take(input, cursor_varint(input))};
+        *record =
+            (struct raw_record){tag, decoder->depth, cursor_take(input, cursor_varint(input))};
         input->failed |= tag == 0;
         return !input->failed;
     }
@@ -75,7 +76,7 @@ __attribute__((always_inline)) static inline bool decode_record(struct decoder *
         input->failed = true;
         return false;
     }
-    *record = (struct record){.type = tag & EBS_TAG_KIND_MASK, .kept = decoder->depth - pops};
+    *record = (struct raw_record){.type = tag & EBS_TAG_KIND_MASK, .kept = decoder->depth - pops};
     decoder->depth = record->kept + pushes;
     for (size_t i = record->kept; i < decoder->depth; i++)
         decoder->frames->stack[i] = decode_frame(decoder);
@@ -85,7 +86,7 @@ __attribute__((always_inline)) static inline bool decode_record(struct decoder *
 }
 
 /* The next field of a typed record, or 0 if it has no more. */
-static inline uint64_t record_field(struct record *record) {
+static inline uint64_t record_field(struct raw_record *record) {
     return cursor_at_end(&record->fields) ? 0 : cursor_varint(&record->fields);
 }
 

@@ -38,7 +38,7 @@ static void write_stack(FILE *out, const struct decoder *decoder) {
 }
 
 /* Returns whether the record refers to the current stack. */
-static bool write_typed(FILE *out, struct record *record) {
+static bool write_typed(FILE *out, struct raw_record *record) {
     static const struct record_layout unknown = {0};
     const struct record_layout *layout =
         record->type < G_N_ELEMENTS(LAYOUTS) ? &LAYOUTS[record->type] : &unknown;
@@ -61,7 +61,7 @@ static void write_block(FILE *out, struct window *window, const struct block *bl
     struct frame_store frames;
     struct decoder decoder = decoder_start(block, &frames, same_address, NULL);
     const uint8_t *good_end = decoder.input.at;
-    for (struct record record; decode_record(&decoder, &record); good_end = decoder.input.at) {
+    for (struct raw_record record; decode_record(&decoder, &record); good_end = decoder.input.at) {
         if (record.type == EBS_TAG_STACK) continue;
         fprintf(out, "%" PRIu64 " %s", decoder.time_us,
                 record.type == EBS_TAG_SAMPLE ? "sample" : "");
