@@ -31,7 +31,7 @@ update-manual: tau_exec
 tidy_sources = $(filter-out $(tidy_excluded),$(shell cd $(srcdir) && \
 	find runtime postproc tools tests examples -name '*.c' | sort))
 tidy_flags = $(AM_CPPFLAGS) -I. $(AM_CFLAGS) $(tau_exec_CPPFLAGS) $(GLIB_CFLAGS) $(ELFUTILS_CFLAGS) \
-	$(shell mpicc --showme:compile 2>/dev/null) -fopenmp
+	$(OTF2_CFLAGS) $(shell mpicc --showme:compile 2>/dev/null) -fopenmp
 .PHONY: tidy
 tidy: $(addprefix tidy/,$(tidy_sources))
 tidy/%: $(BUILT_SOURCES)

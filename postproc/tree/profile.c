@@ -197,8 +197,8 @@ static void merge_tasks(struct loader *loader) {
         struct extent whole = raw_file_assess(&thread->file, task->extents);
         thread->damaged_bytes = whole.damaged_bytes;
         if (thread->tally.ended || whole.cut || thread->process == told) continue;
-        say("%s: cut short: its process was killed or is still running, or its end is lost",
-            thread->path);
+        say("%s: cut short: %s was killed or is still running, or the file's end is lost",
+            thread->path, base_name(def_value(&thread->process->def, "executable", "its process")));
         told = thread->process;
     }
 }

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { DEFAULT_HOT_SPOTS = 15 };
+enum { DEFAULT_HOT_SPOTS = 10 };
 
 /* What was measured, and what is missing from it. */
 void write_summary(FILE *out, const struct profile *profile);
@@ -14,7 +14,7 @@ void write_summary(FILE *out, const struct profile *profile);
 /* For outputs without a summary: tells on stderr what is missing, and the runtime's notes. */
 void say_losses(const struct profile *profile);
 
-/* The `top` functions by their own weight, and then with their callees'. */
+/* The `top` functions by their own running time, then with their callees', and then the waits. */
 void write_hot_spots(FILE *out, const struct profile *profile, size_t top);
 
 /* A line for each stack: "outer;...;inner WEIGHT". */
