@@ -2,8 +2,8 @@
 #ifndef EBS_RECORDS_H
 #define EBS_RECORDS_H
 
-#include "postproc/read/cursor.h"
 #include "postproc/read/raw_file.h"
+#include "postproc/symbols/cursor.h"
 
 /* The memory behind a decoder, kept apart so that the decoder itself can live in registers. */
 struct frame_store {
@@ -42,15 +42,19 @@ static inline struct decoder decoder_start(const struct block *block, struct fra
                             .step_us = block->header->step_us};
 }
 
+static inline uint64_t take_difference(struct cursor *input) {
+    return ebs_unzigzag(cursor_leb(input, false));
+}
+
 static inline uint64_t decode_count(struct decoder *decoder, unsigned bits) {
     bits &= EBS_TAG_COUNT_ESCAPE;
-    return bits == EBS_TAG_COUNT_ESCAPE ? cursor_varint(&decoder->input) : bits;
+    return bits == EBS_TAG_COUNT_ESCAPE ? cursor_leb(&decoder->input, false) : bits;
 }
 
 static inline uint64_t decode_frame(struct decoder *decoder) {
     unsigned slot = cursor_byte(&decoder->input);
     if (slot != EBS_SLOT_MISS) return decoder->frames->slots[slot];
-    uint64_t address = decoder->previous_miss += cursor_difference(&decoder->input);
+    uint64_t address = decoder->previous_miss += take_difference(&decoder->input);
     uint64_t frame = decoder->translate(decoder->data, address);
     decoder->frames->slots[ebs_slot_of(address)] = frame;
     return frame;
@@ -61,12 +65,12 @@ static inline uint64_t decode_frame(struct decoder *decoder) {
 __attribute__((always_inline)) static inline bool decode_record(struct decoder *decoder,
                                                                 struct raw_record *record) {
     struct cursor *input = &decoder->input;
-    if (cursor_at_end(input)) return false;
+    if (cursor_done(input)) return false;
     unsigned tag = cursor_byte(input);
     if (tag < EBS_TAG_STACK) {
-        decoder->time_us += cursor_difference(input);
+        decoder->time_us += take_difference(input);
         *record =
-            (struct raw_record){tag, decoder->depth, cursor_take(input, cursor_varint(input))};
+            (struct raw_record){tag, decoder->depth, cursor_take(input, cursor_leb(input, false))};
         input->failed |= tag == 0;
         return !input->failed;
     }
@@ -81,13 +85,13 @@ __attribute__((always_inline)) static inline bool decode_record(struct decoder *
     for (size_t i = record->kept; i < decoder->depth; i++)
         decoder->frames->stack[i] = decode_frame(decoder);
     if (record->type == EBS_TAG_SAMPLE)
-        decoder->time_us += decoder->step_us + cursor_difference(input);
+        decoder->time_us += decoder->step_us + take_difference(input);
     return !input->failed;
 }
 
 /* The next field of a typed record, or 0 if it has no more. */
 static inline uint64_t record_field(struct raw_record *record) {
-    return cursor_at_end(&record->fields) ? 0 : cursor_varint(&record->fields);
+    return cursor_done(&record->fields) ? 0 : cursor_leb(&record->fields, false);
 }
 
 #endif

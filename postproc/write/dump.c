@@ -48,7 +48,7 @@ static bool write_typed(FILE *out, struct raw_record *record) {
         fprintf(out, "type-%u", record->type);
     for (const char *const *field = layout->fields; *field; field++)
         fprintf(out, " %s=%" PRIu64, *field, record_field(record));
-    while (!cursor_at_end(&record->fields)) fprintf(out, " field=%" PRIu64, record_field(record));
+    while (!cursor_done(&record->fields)) fprintf(out, " field=%" PRIu64, record_field(record));
     return layout->has_stack;
 }
 

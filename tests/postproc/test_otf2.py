@@ -121,6 +121,13 @@ def test_an_archive_of_many_chunks():
     assert stacks == {"": 1, "solve": 12_000, "start": 11_999, None: 1}
 
 
+@STYLES
+def test_a_thread_without_a_record(flags, lead):
+    thread = Process().thread()
+    thread.path.write_bytes(thread.data)
+    assert timelines(*flags) == [[]]
+
+
 def test_the_definitions():
     Process(pid=1, rank=0, host="a").thread().sample("in_inlined").save()
     second = Process(pid=2, rank=1, host="b", module=library("libother.so", "-Dsolve=other"))
