@@ -28,7 +28,11 @@
 
 static inline void *real_function(void *_Atomic *address, const char *name) {
     void *known = *address;
-    return __builtin_expect(known != 0, 1) ? known : (*address = next_definition(name));
+    if (__builtin_expect(!known, 0)) {
+        known = next_definition(name);
+        *address = known;
+    }
+    return known;
 }
 
 #define WRAPPER(result, name, ...)                                                                 \
