@@ -3,6 +3,7 @@
 #include "config.h"
 #include "postproc/support/messages.h"
 #include "postproc/support/parallel.h"
+#include "postproc/symbols/pack.h"
 #include "postproc/write/report.h"
 
 #include <errno.h>
@@ -104,13 +105,18 @@ void traces_parse(struct traces *traces, int argc, char **argv, const char *summ
     if (!*traces->output) command_refuse("a directory's name cannot be empty");
 }
 
-const struct run *traces_open(struct traces *traces) {
+void traces_find(struct traces *traces) {
+    packs_use(traces->directories);
     traces->processes = processes_find(traces->directories);
     traces->runs = runs_group(traces->processes);
     if (traces->list_runs) {
         write_runs(stdout, traces->runs);
         exit(command_finish());
     }
+}
+
+const struct run *traces_open(struct traces *traces) {
+    traces_find(traces);
     struct run *run = runs_choose(traces->runs, traces->run_id);
     run_load(run);
     return run;

@@ -27,7 +27,10 @@ struct traces {
 void traces_parse(struct traces *traces, int argc, char **argv, const char *summary,
                   const GOptionEntry *options);
 
-/* Returns the chosen run, loaded. For --list-runs it prints them and exits. */
+/* Finds the processes and runs. For --list-runs it prints them and exits. */
+void traces_find(struct traces *traces);
+
+/* The same, and returns the chosen run, loaded. */
 const struct run *traces_open(struct traces *traces);
 void traces_close(struct traces *traces);
 

@@ -75,7 +75,7 @@ static uint64_t site_of_address(void *data, uint64_t address) {
         mapping = map_find(reader->source->map, address, reader->epoch);
         if (!mapping) return make_site(MODULE_UNKNOWN, address);
         reader->cache[line].page = page;
-        reader->cache[line].mapping = mapping;
+        reader->cache[line].mapping = mapping->is_generated ? NULL : mapping;
     }
     return make_site(mapping->module, address - mapping->bias);
 }

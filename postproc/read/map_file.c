@@ -7,6 +7,9 @@
 /* Until the whole file is read, an unload line is kept as a mapping of this module. */
 enum { UNLOAD = MODULE_MARKS };
 
+/* The symbols in generated code are mappings too, kept apart from the modules by this bit. */
+static const uint64_t SYMBOL_SPACE = (uint64_t)1 << 63;
+
 struct map_reader {
     GArray *map;
     struct modules *modules;
@@ -30,12 +33,34 @@ static bool take_module(struct map_reader *reader, char *rest, struct mapping *m
         return false;
     if (*rest != '/' && strcmp(rest, "[vdso]") != 0 && strcmp(rest, "[anon]") != 0) return false;
     identity.path = rest;
+    mapping->is_generated = strcmp(rest, "[anon]") == 0;
     mapping->module = modules_add(reader->modules, &identity);
     return true;
 }
 
+static bool take_hexadecimal(char **rest, uint64_t max, uint64_t *number) {
+    if (g_str_has_prefix(*rest, "0x")) *rest += 2;
+    return take_number(rest, 16, max, number);
+}
+
+/* The line is as a JIT compiler wrote it, so one that makes no sense is no damage to the trace. */
+static void take_symbol(struct map_reader *reader, char *rest) {
+    uint64_t start, size;
+    if (!take_hexadecimal(&rest, SYMBOL_SPACE / 2, &start) ||
+        !take_hexadecimal(&rest, 1 << GENERATED_SIZE_BITS, &size) || !size || !*rest)
+        return;
+    uint64_t site = modules_add_generated(reader->modules, rest);
+    struct mapping mapping = {.start = SYMBOL_SPACE + start,
+                              .end = SYMBOL_SPACE + start + size,
+                              .bias = start - site_address(site),
+                              .module = site_module(site),
+                              .is_generated = true};
+    g_array_append_val(reader->map, mapping);
+}
+
 static bool take_line(const char *key, char *value, void *data) {
     struct map_reader *reader = data;
+    if (strcmp(key, "symbol") == 0) take_symbol(reader, value);
     bool is_module = strcmp(key, "module") == 0;
     if (!is_module && strcmp(key, "unload") != 0) return true;
     struct mapping mapping = {.module = UNLOAD};
@@ -87,7 +112,7 @@ static size_t count_up_to(const struct mapping *all, size_t count, uint64_t star
     return low;
 }
 
-const struct mapping *map_find(const GArray *map, uint64_t address, uint32_t epoch) {
+static const struct mapping *find(const GArray *map, uint64_t address, uint32_t epoch) {
     const struct mapping *all = (const struct mapping *)map->data;
     size_t count = count_up_to(all, map->len, address, UINT64_MAX);
     /* Modules of different epochs may overlap, so try each start that could reach the address. */
@@ -100,4 +125,11 @@ const struct mapping *map_find(const GArray *map, uint64_t address, uint32_t epo
         count = start ? count_up_to(all, count, start - 1, UINT64_MAX) : 0;
     }
     return NULL;
+}
+
+const struct mapping *map_find(const GArray *map, uint64_t address, uint32_t epoch) {
+    const struct mapping *module = address < SYMBOL_SPACE ? find(map, address, epoch) : NULL;
+    const struct mapping *symbol =
+        module && module->is_generated ? find(map, SYMBOL_SPACE + address, epoch) : NULL;
+    return symbol ? symbol : module;
 }

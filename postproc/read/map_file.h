@@ -9,6 +9,7 @@ struct mapping {
     uint64_t first_epoch, end_epoch;
     uint64_t reach; /* the highest `end` of this mapping and all before it */
     uint32_t module;
+    bool is_generated; /* then it holds only for the address asked, not for its neighbours */
 };
 
 /* Returns the struct mappings in order of address, and adds their modules to `modules`. Says what

@@ -8,6 +8,7 @@ void modules_init(struct modules *modules) {
     modules->identities = g_array_new(FALSE, FALSE, sizeof(struct module_identity));
     modules->strings = g_string_chunk_new(4096);
     string_table_init(&modules->keys);
+    string_table_init(&modules->generated_names);
     modules_add(modules, &(struct module_identity){.path = "[marks]"});
     modules_add(modules, &(struct module_identity){.path = "[unknown]"});
 }
@@ -16,6 +17,7 @@ void modules_clear(struct modules *modules) {
     g_array_unref(modules->identities);
     g_string_chunk_free(modules->strings);
     string_table_clear(&modules->keys);
+    string_table_clear(&modules->generated_names);
 }
 
 uint32_t modules_add(struct modules *modules, const struct module_identity *identity) {
@@ -37,6 +39,15 @@ uint32_t modules_add(struct modules *modules, const struct module_identity *iden
         g_array_append_val(modules->identities, copy);
     }
     return number;
+}
+
+uint64_t modules_add_generated(struct modules *modules, const char *name) {
+    uint32_t module = modules_add(modules, &(struct module_identity){.path = "[jit]"});
+    if (module == MODULE_UNKNOWN) return make_site(module, 0);
+    uint64_t index = string_table_add(&modules->generated_names, name);
+    modules_get(modules, module)->generated_names =
+        (char **)modules->generated_names.strings->pdata;
+    return make_site(module, index << GENERATED_SIZE_BITS);
 }
 
 void modules_override(struct modules *modules, uint32_t number, const char *path) {

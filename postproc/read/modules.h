@@ -37,6 +37,7 @@ static inline uint64_t make_site(uint32_t module, uint64_t address) {
 struct modules {
     GArray *identities; /* of struct module_identity, by number */
     struct string_table keys;
+    struct string_table generated_names;
     GStringChunk *strings;
 };
 
@@ -49,6 +50,9 @@ uint32_t modules_add(struct modules *modules, const struct module_identity *iden
 static inline struct module_identity *modules_get(const struct modules *modules, uint32_t number) {
     return &g_array_index(modules->identities, struct module_identity, number);
 }
+
+/* The site of a function that a JIT compiler has named. All processes share one for a name. */
+uint64_t modules_add_generated(struct modules *modules, const char *name);
 
 /* Has symbols look for the module in `path` first. */
 void modules_override(struct modules *modules, uint32_t number, const char *path);

@@ -139,12 +139,23 @@ static const char *unnamed_scope(struct die_names *names, Dwarf_Die *scope) {
 }
 
 struct parent_search {
-    Dwarf_Word file, line;
+    const char *file;
+    Dwarf_Word line;
     Dwarf_Die best;
     Dwarf_Word best_line; /* 0 until one is found */
     bool ambiguous;
     const void *last;
 };
+
+/* A base name, since a unit may list one file under two numbers and spellings. */
+static const char *declared_in(Dwarf_Die *die) {
+    Dwarf_Die unit;
+    Dwarf_Files *files = NULL;
+    if (!dwarf_diecu(die, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    const char *path = dwarf_filesrc(files, die_number(die, DW_AT_decl_file), NULL, NULL);
+    return path && strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
 
 /* Older clang ties an OpenMP body to no function. Its parent is the last one defined above it. */
 static void search_parent(struct die_names *names, Dwarf_Die *scope, struct parent_search *search,
@@ -160,7 +171,7 @@ static void search_parent(struct die_names *names, Dwarf_Die *scope, struct pare
         Dwarf_Word line = die_number(die, DW_AT_decl_line);
         const char *name = dwarf_diename(die);
         if (line > search->line || line < search->best_line || !line || !name ||
-            die_number(die, DW_AT_decl_file) != search->file || symbol_is_openmp_body(name))
+            g_strcmp0(declared_in(die), search->file) != 0 || symbol_is_openmp_body(name))
             continue;
         Dwarf_Die declaration = declaration_of(*die);
         if (is_call_operator(die) && find_scope(names, &declaration, &outer) &&
@@ -193,7 +204,7 @@ static const char *openmp_body_name(struct die_names *names, Dwarf_Die *body, co
     if (find_scope(names, &declaration, &scope) && dwarf_tag(&scope) == DW_TAG_subprogram) {
         name = full_name(names, &scope, language, depth + 1);
     } else if (symbol_stem_length(symbol) == 0 && dwarf_diecu(&declaration, &scope, NULL, NULL)) {
-        struct parent_search search = {.file = die_number(body, DW_AT_decl_file),
+        struct parent_search search = {.file = declared_in(body),
                                        .line = die_number(body, DW_AT_decl_line)};
         search_parent(names, &scope, &search, 0);
         if (search.best_line) name = full_name(names, &search.best, language, depth + 1);

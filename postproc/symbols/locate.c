@@ -1,11 +1,11 @@
 #include "postproc/symbols/locate.h"
 
-#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <unistd.h>
+
+#include "postproc/symbols/elsewhere.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -22,6 +22,11 @@ static bool has_build_id(const struct elf_file *file, const char *build_id) {
 static struct elf_file *open_build(const char *path, const char *build_id) {
     struct elf_file *file = elf_file_open(path, NULL);
     return keep_if(file, has_build_id(file, build_id));
+}
+
+static struct elf_file *ask_debuginfod(const char *kind, const char *build_id) {
+    g_autofree char *path = debuginfod_fetch(kind, build_id, NULL);
+    return path ? open_build(path, build_id) : NULL;
 }
 
 static struct elf_file *open_vdso(const char *build_id) {
@@ -46,6 +51,15 @@ static struct elf_file *open_recorded(const struct module_identity *identity, co
                              (is_copy || file->mtime_ns == identity->mtime_ns));
 }
 
+static struct elf_file *search_for_moved(const struct module_identity *identity) {
+    g_autoptr(GPtrArray) paths = search_path_matches("EBS_BINARY_PATH", identity->path);
+    const char *cause = NULL;
+    struct elf_file *file = NULL;
+    for (size_t i = 0; i < paths->len && !file; i++)
+        file = open_recorded(identity, paths->pdata[i], true, &cause);
+    return file ? file : ask_debuginfod("executable", identity->build_id);
+}
+
 struct elf_file *locate_binary(const struct module_identity *identity, char **problem) {
     struct elf_file *file = NULL;
     if (g_str_equal(identity->path, "[anon]")) return NULL;
@@ -60,6 +74,7 @@ struct elf_file *locate_binary(const struct module_identity *identity, char **pr
     if (identity->override_path)
         file = open_recorded(identity, identity->override_path, true, &override_cause);
     if (!file) file = open_recorded(identity, identity->path, false, &cause);
+    if (!file) file = search_for_moved(identity);
     if (file) return file;
     *problem = override_cause
                    ? g_strdup_printf("No names for %s: %s. Also tried %s: %s.", identity->path,
@@ -83,25 +98,6 @@ static struct elf_file *search_build_id_directories(const char *build_id) {
         file = open_build(path, build_id);
     }
     return file;
-}
-
-/* The client is loaded only when asked for: with curl and TLS it takes longer than a report. */
-static struct elf_file *ask_debuginfod(const char *build_id) {
-    const char *servers = getenv("DEBUGINFOD_URLS");
-    if (!build_id || !servers || !*servers) return NULL;
-    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-    if (!library) return NULL;
-    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-    int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
-    void (*end)(void *) = dlsym(library, "debuginfod_end");
-    void *client = begin();
-    if (!client) return NULL;
-    g_autofree char *path = NULL;
-    int descriptor = find(client, build_id, 0, &path);
-    end(client);
-    if (descriptor < 0) return NULL;
-    close(descriptor);
-    return open_build(path, build_id);
 }
 
 static bool has_checksum(const struct elf_file *file, uint32_t checksum) {
@@ -140,7 +136,7 @@ static struct elf_file *follow_debuglink(const struct elf_file *binary) {
 struct elf_file *locate_debug_file(const struct elf_file *binary) {
     struct elf_file *file = search_build_id_directories(binary->build_id);
     if (!file) file = follow_debuglink(binary);
-    return file ? file : ask_debuginfod(binary->build_id);
+    return file ? file : ask_debuginfod("debuginfo", binary->build_id);
 }
 
 struct elf_file *locate_shared_debug_file(const struct elf_file *debug, const char *name,
@@ -159,5 +155,5 @@ struct elf_file *locate_shared_debug_file(const struct elf_file *debug, const ch
             file = open_build(moved, build_id);
         }
     }
-    return file ? file : ask_debuginfod(build_id);
+    return file ? file : ask_debuginfod("debuginfo", build_id);
 }

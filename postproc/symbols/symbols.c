@@ -7,11 +7,15 @@
 #include "postproc/symbols/dwarf_file.h"
 #include "postproc/symbols/eh_frame.h"
 #include "postproc/symbols/locate.h"
+#include "postproc/symbols/pack.h"
 #include "postproc/symbols/plt.h"
 #include "postproc/symbols/symbol_table.h"
 
 struct module_symbols {
+    const struct module_identity *identity;
     char *base_name, *problem;
+    struct packed_names *packed;
+    bool was_sought;
     struct elf_file *binary; /* NULL if it cannot be had */
 
     /* Each is read when an address first needs it. */
@@ -29,7 +33,8 @@ struct module_symbols {
 struct module_symbols *symbols_open(const struct module_identity *identity) {
     struct module_symbols *symbols = g_new0(struct module_symbols, 1);
     symbols->base_name = g_path_get_basename(identity->path);
-    symbols->binary = locate_binary(identity, &symbols->problem);
+    symbols->identity = identity;
+    symbols->packed = packed_names_open(identity);
     symbols->symbol_names = g_hash_table_new(NULL, NULL);
     symbols->strings = g_string_chunk_new(4096);
     symbols->scratch = g_string_new(NULL);
@@ -38,6 +43,7 @@ struct module_symbols *symbols_open(const struct module_identity *identity) {
 
 void symbols_close(struct module_symbols *symbols) {
     if (!symbols) return;
+    packed_names_close(symbols->packed);
     debug_info_close(symbols->debug_info);
     symbol_table_free(symbols->table);
     plt_free(symbols->plt);
@@ -116,10 +122,8 @@ static void name_without_dwarf(struct module_symbols *symbols, uint64_t address,
     }
 }
 
-size_t symbols_resolve(struct module_symbols *symbols, uint64_t address,
-                       struct source_frame frames[MAX_INLINE_DEPTH]) {
-    frames[0] = (struct source_frame){.function = symbols->base_name};
-    if (!symbols->binary) return 1;
+static size_t resolve_in_binary(struct module_symbols *symbols, uint64_t address,
+                                struct source_frame frames[MAX_INLINE_DEPTH]) {
     if (!symbols->table) load(symbols);
     size_t count =
         symbols->debug_info ? debug_info_resolve(symbols->debug_info, address, frames) : 1;
@@ -129,5 +133,33 @@ size_t symbols_resolve(struct module_symbols *symbols, uint64_t address,
                           g_str_has_suffix(frames[0].function, OPENMP_MARK);
     if (!frames[0].named || (!frames[0].function_line && !is_openmp_body))
         name_without_dwarf(symbols, address, &frames[0]);
+    return count;
+}
+
+/* Python writes "py::FUNCTION:FILE". */
+static void name_generated(struct module_symbols *symbols, const char *name,
+                           struct source_frame *frame) {
+    const char *colon = g_str_has_prefix(name, "py::") ? strchr(name + strlen("py::"), ':') : NULL;
+    g_string_append_len(g_string_truncate(symbols->scratch, 0), name, colon ? colon - name : -1);
+    frame->function = g_string_chunk_insert_const(symbols->strings, symbols->scratch->str);
+    frame->file = frame->function_file = colon ? colon + 1 : NULL;
+    frame->named = true;
+}
+
+size_t symbols_resolve(struct module_symbols *symbols, uint64_t address,
+                       struct source_frame frames[MAX_INLINE_DEPTH]) {
+    size_t count = packed_names_find(symbols->packed, address, frames);
+    if (count) return count;
+    frames[0] = (struct source_frame){.function = symbols->base_name};
+    const struct module_identity *identity = symbols->identity;
+    if (identity->generated_names) {
+        name_generated(symbols, identity->generated_names[address >> GENERATED_SIZE_BITS], frames);
+        return 1;
+    }
+    if (!symbols->was_sought) symbols->binary = locate_binary(identity, &symbols->problem);
+    symbols->was_sought = true;
+    if (!symbols->binary) return 1;
+    count = resolve_in_binary(symbols, address, frames);
+    packed_names_add(symbols->packed, address, frames, count);
     return count;
 }

@@ -6,12 +6,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* In the module of named generated code, an address is a name's index above an offset. */
+enum { GENERATED_SIZE_BITS = 24 };
+
 /* What the map file says of a module. */
 struct module_identity {
     const char *path;     /* absolute, "[vdso]" or "[anon]" */
     const char *build_id; /* lower-case hexadecimal, or NULL */
     uint64_t size, mtime_ns;
-    const char *override_path; /* TAU_EBS_EXE: a place to try first, or NULL */
+    const char *override_path;    /* TAU_EBS_EXE: a place to try first, or NULL */
+    char *const *generated_names; /* NULL in any other module */
 };
 
 /* One function at an address. Its strings live as long as the module's symbols. */
@@ -31,11 +35,12 @@ enum { MAX_INLINE_DEPTH = 64 };
 /* One thread at a time may use it; different modules may be used in parallel. */
 struct module_symbols;
 
-/* Never fails: a module that is missing or has changed names nothing, and has a problem. */
+/* Never fails: a module that is missing or has changed names nothing, and has a problem.
+ * `identity` must last as long. */
 struct module_symbols *symbols_open(const struct module_identity *identity);
 void symbols_close(struct module_symbols *symbols);
 
-/* A sentence for the user that names the module and the cause, or NULL if all is well. */
+/* A sentence for the user that names the module and the cause, or NULL if all has been well. */
 const char *symbols_problem(const struct module_symbols *symbols);
 
 /* Fills `frames`, outermost first, for an address in the ELF file. Returns their number, which is

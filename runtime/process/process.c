@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/process/modules.h"
+#include "runtime/process/perf_map.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/threads.h"
 #include "runtime/settings/message.h"
@@ -81,6 +82,7 @@ static void create_files(void *unused) {
     (void)unused;
     bool created =
         process_files_create(&process.launch, &process.settings, program_invocation_name);
+    perf_map_start();
     process.pid = created ? SYS(getpid) : 0;
 }
 

@@ -22,7 +22,6 @@ int main(int argc, char **argv) {
         .mtime_ns = strtoull(argv[4], NULL, 10),
         .override_path = argv[5],
     });
-    if (symbols_problem(symbols)) fprintf(stderr, "%s\n", symbols_problem(symbols));
 
     static char buffer[1 << 16];
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
@@ -34,6 +33,7 @@ int main(int argc, char **argv) {
                    frame->line, frame->function_file ? frame->function_file : "",
                    frame->function_line, frame->inlined, frame->named);
     }
+    if (symbols_problem(symbols)) fprintf(stderr, "%s\n", symbols_problem(symbols));
     symbols_close(symbols);
     return 0;
 }

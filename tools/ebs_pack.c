@@ -1,0 +1,61 @@
+#include "postproc/command.h"
+#include "postproc/support/messages.h"
+#include "postproc/symbols/pack.h"
+#include "postproc/symbols/sources.h"
+#include "postproc/tree/profile.h"
+
+#include <stdio.h>
+
+/* `packed` maps each file that has been tried to whether it was found. */
+static void pack_sources(const struct profile *profile, GHashTable *packed) {
+    const struct names *names = &profile->names;
+    for (size_t i = 0; i < names->frames->len; i++) {
+        const struct frame *frame = names_frame(names, i);
+        if (!frame->file || g_hash_table_contains(packed, frame->file)) continue;
+        uint32_t module = names_function(names, frame->function)->module;
+        g_autofree char *path =
+            source_locate(modules_get(&profile->run->modules, module), frame->file);
+        g_hash_table_insert(packed, g_strdup(frame->file),
+                            GINT_TO_POINTER(path && packed_source_add(frame->file, path)));
+    }
+}
+
+static gboolean was_missing(void *name G_GNUC_UNUSED, void *found, void *data G_GNUC_UNUSED) {
+    return !found;
+}
+
+int main(int argc, char **argv) {
+    gboolean no_sources = FALSE;
+    const GOptionEntry options[] = {
+        {"no-sources", 0, 0, G_OPTION_ARG_NONE, &no_sources, "Leave the source files out", NULL},
+        {0}};
+    struct traces traces = {0};
+    traces_parse(&traces, argc, argv,
+                 "Packs the names and source files that the traces in DIR refer to into DIR,\n"
+                 "so that they can be read on a machine without the binaries.",
+                 options);
+    packs_record_into(traces.directories[0]);
+    traces_find(&traces);
+
+    g_autoptr(GHashTable) sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    size_t run_count = traces.run_id ? 1 : traces.runs->len;
+    for (size_t i = 0; i < run_count; i++) {
+        struct run *run =
+            traces.run_id ? runs_choose(traces.runs, traces.run_id) : traces.runs->pdata[i];
+        run_load(run);
+        struct profile *profile = profile_read(run, PROFILE_TOTALS);
+        if (!no_sources) pack_sources(profile, sources);
+        profile_free(profile);
+        if (packs_error()) fail("%s", packs_error());
+    }
+    unsigned missing = g_hash_table_foreach_remove(sources, was_missing, NULL);
+    unsigned found = g_hash_table_size(sources);
+    printf("Packed the names of %zu run%s and %u source file%s into %s/" PACK_FOLDER "\n",
+           run_count, plural(run_count), found, plural(found), traces.directories[0]);
+    if (missing)
+        printf(
+            "%u more, such as those of system libraries, could not be found; see EBS_SOURCE_PATH\n",
+            missing);
+    traces_close(&traces);
+    return command_finish();
+}
