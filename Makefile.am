@@ -15,9 +15,11 @@ tidy_excluded =
 include runtime/build.am
 include postproc/symbols/build.am
 include postproc/build.am
+include postproc/report/build.am
 include tests/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
+include tests/report/build.am
 include tests/fuzz/traces.am
 
 # README.sampling's list of settings is tau_exec's; a test checks that it is current.

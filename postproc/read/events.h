@@ -41,7 +41,7 @@ struct event_source {
 
 /* Valid until the reader's next call. */
 struct event_batch {
-    const struct event *events;
+    struct event *events;
     size_t count;
     struct tally tally;
     struct extent extent;

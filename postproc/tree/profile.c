@@ -2,6 +2,7 @@
 
 #include "postproc/support/messages.h"
 #include "postproc/support/parallel.h"
+#include "postproc/tree/selection.h"
 
 #include <unistd.h>
 
@@ -133,10 +134,11 @@ static void run_task(size_t index, unsigned worker_number, void *data) {
     for (size_t i = task->first_window; fd >= 0 && i < task->end_window; i++) {
         struct event_batch batch =
             events_read(worker->reader, &source, &thread->file, fd, i, SIZE_MAX);
-        count_events(worker, &batch);
         tally_add(&task->tally, &batch.tally);
         task->extents[i] = batch.extent;
         thread->events_in_window[i] = batch.count;
+        select_times(loader->profile, thread, &batch);
+        count_events(worker, &batch);
     }
     if (fd >= 0) close(fd);
     close_task(worker, task, loader->detail);
@@ -204,9 +206,16 @@ static void merge_tasks(struct loader *loader) {
 }
 
 struct profile *profile_read(const struct run *run, enum profile_detail detail) {
+    return profile_read_part(run, detail, NULL);
+}
+
+struct profile *profile_read_part(const struct run *run, enum profile_detail detail,
+                                  const struct selection *selection) {
     struct profile *profile = g_new0(struct profile, 1);
     profile->run = run;
+    profile->selection = selection;
     find_threads(profile);
+    select_threads(profile);
 
     g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
     struct loader loader = {.profile = profile, .detail = detail, .tasks = tasks};
@@ -226,6 +235,7 @@ struct profile *profile_read(const struct run *run, enum profile_detail detail) 
     profile->costs = (struct cost *)g_array_free(workers[0].totals, FALSE);
 
     names_resolve(&profile->names, &profile->stacks, &run->modules);
+    select_stacks(profile);
     return profile;
 }
 
@@ -239,6 +249,7 @@ void profile_free(struct profile *profile) {
     g_free(profile->threads);
     trie_clear(&profile->stacks);
     g_free(profile->costs);
+    g_free(profile->hidden_stacks);
     names_clear(&profile->names);
     g_free(profile);
 }
@@ -254,6 +265,8 @@ void profile_replay(const struct profile *profile, const struct thread *thread,
         size_t limit = thread->events_in_window[i];
         if (!limit) continue;
         struct event_batch batch = events_read(reader, &source, &thread->file, fd, i, limit);
+        select_times(profile, thread, &batch);
+        blank_hidden_stacks(profile, &batch);
         take(batch.events, batch.count, data);
     }
     event_reader_free(reader);

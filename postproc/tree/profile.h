@@ -46,12 +46,20 @@ struct profile {
     struct cost *costs; /* for each stack, over all threads */
     uint64_t weight;
     struct names names;
+
+    const struct selection *selection; /* or NULL */
+    bool *hidden_stacks;               /* NULL unless it chooses among the stacks */
+    uint64_t hidden_weight;            /* that those had */
 };
 
 enum profile_detail { PROFILE_TOTALS, PROFILE_BY_THREAD };
 
 /* Says what is wrong with each file, and fails if none is readable. `run` must be loaded. */
 struct profile *profile_read(const struct run *run, enum profile_detail detail);
+
+/* The same, for a part of the run. `selection` must outlive the profile. */
+struct profile *profile_read_part(const struct run *run, enum profile_detail detail,
+                                  const struct selection *selection);
 void profile_free(struct profile *profile);
 
 /* Reads a thread's file again, and hands over its events in order, some thousands at a time.

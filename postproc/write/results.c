@@ -77,7 +77,7 @@ static void *await_interruption(void *signals) {
     fail("stopped by a signal: %s", g_strsignal(number));
 }
 
-static void catch_interruptions(void) {
+void catch_interruptions(void) {
     static const int NUMBERS[] = {SIGHUP, SIGINT, SIGTERM};
     static sigset_t signals;
     for (size_t i = 0; i < G_N_ELEMENTS(NUMBERS); i++) {

@@ -28,6 +28,9 @@ struct results {
 void results_begin(struct results *results, const char *directory, const struct result_kind *kinds);
 void results_commit(struct results *results);
 
+/* Turns SIGHUP, SIGINT and SIGTERM into failures. Call it while no other thread runs. */
+void catch_interruptions(void);
+
 /* The bytes that can still be written there. */
 uint64_t results_room(const struct results *results);
 

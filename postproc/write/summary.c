@@ -1,5 +1,6 @@
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
+#include "postproc/tree/selection.h"
 #include "postproc/write/report.h"
 
 #include <inttypes.h>
@@ -66,6 +67,8 @@ static void add_measures(GPtrArray *lines, const struct profile *profile,
                       : g_strdup("");
     add_line(lines, "Rate:       %" PRIu64 " sample%s and %" PRIu64 " tick%s%s", tally->samples,
              plural(tally->samples), tally->ticks, plural(tally->ticks), rate);
+    if (profile->selection && profile->selection->description)
+        add_line(lines, "Selected:   %s", profile->selection->description);
     if (run->counts_events)
         add_line(lines, "Total:      %" PRIu64 " events", profile->weight);
     else

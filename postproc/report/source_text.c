@@ -1,0 +1,43 @@
+#include "postproc/report/source_text.h"
+
+#include "postproc/symbols/sources.h"
+
+#include <sys/stat.h>
+
+enum { MAX_BYTES = 16 << 20, TAB_WIDTH = 8 };
+
+static char *clean_line(const char *start, const char *end) {
+    GString *line = g_string_sized_new(end - start);
+    for (const char *at = start; at < end; at++) {
+        if (*at == '\t')
+            g_string_append_printf(line, "%*s", (int)(TAB_WIDTH - line->len % TAB_WIDTH), "");
+        else
+            g_string_append_c(line, *at);
+    }
+    return g_strchomp(g_string_free(line, FALSE));
+}
+
+struct source_text source_text_read(const struct run *run, uint32_t module, const char *path) {
+    g_autofree char *found = source_locate(modules_get(&run->modules, module), path);
+    g_autofree char *bytes = NULL;
+    struct stat status;
+    size_t size;
+    if (!found || stat(found, &status) != 0 || status.st_size > MAX_BYTES ||
+        !g_file_get_contents(found, &bytes, &size, NULL) || strlen(bytes) != size)
+        return (struct source_text){0};
+
+    GPtrArray *lines = g_ptr_array_new();
+    for (const char *at = bytes + (g_str_has_prefix(bytes, "\xef\xbb\xbf") ? 3 : 0); *at;) {
+        const char *end = strchrnul(at, '\n');
+        g_ptr_array_add(lines, clean_line(at, end));
+        at = end + (*end == '\n');
+    }
+    size_t count = lines->len;
+    g_ptr_array_add(lines, NULL);
+    /* The date of a copy says nothing. */
+    bool changed = strcmp(found, path) == 0 && run->start_epoch_us &&
+                   status.st_mtime > (time_t)(run->start_epoch_us / G_USEC_PER_SEC);
+    return (struct source_text){(char **)g_ptr_array_free(lines, FALSE), count, changed};
+}
+
+void source_text_clear(struct source_text *text) { g_strfreev(text->lines); }

@@ -1,0 +1,142 @@
+#include "postproc/tree/selection.h"
+
+#include "postproc/support/arrays.h"
+#include "postproc/support/messages.h"
+#include "postproc/tree/activity.h"
+
+void selection_clear(struct selection *selection) {
+    if (selection->ranks) g_array_unref(selection->ranks);
+    if (selection->threads) g_array_unref(selection->threads);
+    g_strfreev(selection->names);
+    g_strfreev(selection->ignored);
+    g_free(selection->description);
+}
+
+bool name_matches(const char *pattern, const char *name) {
+    if (!strpbrk(pattern, "*?")) return strstr(name, pattern);
+    g_autofree char *anywhere = g_strconcat("*", pattern, "*", NULL);
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    return g_pattern_match_simple(anywhere, valid);
+}
+
+static bool in_ranges(const GArray *ranges, uint64_t number) {
+    for (size_t i = 0; ranges && i < ranges->len; i++) {
+        const struct number_range *range = &g_array_index(ranges, struct number_range, i);
+        if (number >= range->first && number <= range->last) return true;
+    }
+    return !ranges;
+}
+
+void select_threads(struct profile *profile) {
+    const struct selection *selection = profile->selection;
+    if (!selection) return;
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        struct thread *thread = &profile->threads[i];
+        if (in_ranges(selection->ranks, thread->process->def.rank) &&
+            in_ranges(selection->threads, thread->number))
+            profile->threads[kept++] = *thread;
+        else
+            g_free(thread->path);
+    }
+    profile->thread_count = kept;
+    if (!kept)
+        fail("no thread of run %s is selected by %s; --view=threads lists them", profile->run->id,
+             selection->description);
+}
+
+void select_times(const struct profile *profile, const struct thread *thread,
+                  struct event_batch *batch) {
+    const struct selection *selection = profile->selection;
+    if (!selection || (!selection->from_us && !selection->to_us)) return;
+    /* On the raw file's clock. */
+    int64_t start = profile->run->start_epoch_us - process_epoch_us(thread->process, 0);
+    uint64_t from = MAX(0, start + (int64_t)selection->from_us);
+    uint64_t to = selection->to_us ? MAX(0, start + (int64_t)selection->to_us) : INT64_MAX;
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct event event = batch->events[i];
+        uint64_t end = event.time_us;
+        event.time_us = CLAMP(end, from, to);
+        if (event.kind == EVENT_WAIT || event.kind == EVENT_CLOCKS) {
+            uint64_t late_us = end - MIN(end, to);
+            if (late_us > event.weight / 1000) continue;
+            event.weight -= late_us * 1000;
+            if (event.time_us - from <= event.weight / 1000)
+                event.weight = (event.time_us - from) * 1000;
+            if (!event.weight) continue;
+        } else if (event.weight && (end <= from || end > to)) {
+            continue;
+        }
+        batch->events[kept++] = event;
+    }
+    batch->count = kept;
+}
+
+enum { NAMED = 1, IGNORED = 2 };
+
+static void mark_functions(uint8_t *marks, const struct names *names, char **patterns,
+                           unsigned mark) {
+    for (; patterns && *patterns; patterns++) {
+        bool found = false;
+        for (size_t i = 0; i < names->functions->len; i++) {
+            if (!name_matches(*patterns, names_function(names, i)->name)) continue;
+            marks[i] |= mark;
+            found = true;
+        }
+        if (!found) say("no sampled function matches \"%s\"", *patterns);
+    }
+}
+
+static void hide_by_name(const struct profile *profile, bool *hidden) {
+    const struct selection *selection = profile->selection;
+    const struct names *names = &profile->names;
+    g_autofree uint8_t *function_marks = NEW_ARRAY(uint8_t, names->functions->len);
+    g_autofree uint8_t *marks = NEW_ARRAY(uint8_t, profile->stacks.count);
+    mark_functions(function_marks, names, selection->names, NAMED);
+    mark_functions(function_marks, names, selection->ignored, IGNORED);
+    marks[TRIE_ROOT] = selection->names ? 0 : NAMED;
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        struct frame_span span = names->span_of_stack[i];
+        marks[i] = marks[profile->stacks.nodes[i].parent];
+        for (uint32_t k = span.first; k < span.first + span.count; k++)
+            marks[i] |= function_marks[names_frame(names, k)->function];
+        hidden[i] = marks[i] != NAMED;
+    }
+}
+
+static void drop_hidden_costs(struct thread *thread, const bool *hidden) {
+    struct stack_cost *costs = (struct stack_cost *)thread->costs->data;
+    size_t kept = 0;
+    for (size_t i = 0; i < thread->costs->len; i++) {
+        if (hidden[costs[i].stack])
+            thread->weight -= costs[i].cost.weight;
+        else
+            costs[kept++] = costs[i];
+    }
+    g_array_set_size(thread->costs, kept);
+}
+
+void select_stacks(struct profile *profile) {
+    const struct selection *selection = profile->selection;
+    if (!selection || !(selection->names || selection->ignored || selection->hidden_activities))
+        return;
+    bool *hidden = profile->hidden_stacks = NEW_ARRAY(bool, profile->stacks.count);
+    if (selection->names || selection->ignored) hide_by_name(profile, hidden);
+    g_autofree uint8_t *activities =
+        selection->hidden_activities ? stack_activities(profile) : NULL;
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        if (activities) hidden[i] |= selection->hidden_activities >> activities[i] & 1;
+        if (!hidden[i]) continue;
+        profile->weight -= profile->costs[i].weight;
+        profile->hidden_weight += profile->costs[i].weight;
+        profile->costs[i] = (struct cost){0};
+    }
+    for (size_t i = 0; i < profile->thread_count; i++)
+        if (profile->threads[i].costs) drop_hidden_costs(&profile->threads[i], hidden);
+}
+
+void blank_hidden_stacks(const struct profile *profile, struct event_batch *batch) {
+    for (size_t i = 0; profile->hidden_stacks && i < batch->count; i++)
+        if (profile->hidden_stacks[batch->events[i].stack]) batch->events[i].stack = TRIE_ROOT;
+}

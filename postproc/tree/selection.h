@@ -1,0 +1,41 @@
+/* The part of a run that the user asks about. A profile read with a selection holds only that
+ * part, in its costs and in its replays, so no output need know of it. */
+#ifndef EBS_SELECTION_H
+#define EBS_SELECTION_H
+
+#include "postproc/tree/profile.h"
+
+struct number_range {
+    uint64_t first, last;
+};
+
+/* Zeroed, it selects everything. */
+struct selection {
+    GArray *ranks, *threads; /* of struct number_range; threads by their `number` */
+    uint64_t from_us, to_us; /* since the run's start; `to_us` is 0 for no end */
+    char **names, **ignored; /* patterns: a stack must hold one of the first, none of the second */
+    unsigned hidden_activities; /* a bit for each enum thread_activity */
+    char *description;          /* the options that made it, or NULL if the user gave none */
+};
+
+void selection_clear(struct selection *selection);
+
+/* Whether `pattern`, in which * and ? are wild, occurs in `name`. */
+bool name_matches(const char *pattern, const char *name);
+
+/* The steps of profile_read(), which do nothing if the profile has no selection. */
+
+/* Drops the other threads. Fails if none is left. */
+void select_threads(struct profile *profile);
+
+/* Drops the events outside the time window, and cuts waits to fit it. */
+void select_times(const struct profile *profile, const struct thread *thread,
+                  struct event_batch *batch);
+
+/* Takes the costs from the other stacks, once they have names. */
+void select_stacks(struct profile *profile);
+
+/* For a replay: the other stacks become the root, which shows as a gap. */
+void blank_hidden_stacks(const struct profile *profile, struct event_batch *batch);
+
+#endif

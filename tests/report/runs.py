@@ -1,0 +1,37 @@
+"""Made-up runs for the tests of ebs_report."""
+
+from traces import Process, library
+
+
+class Linked(Process):
+    """Has libraries too. "mpi:solve" is that library's copy of the function."""
+
+    LIBRARIES = {
+        "libc": ("libc.so.6", "-Dstart=start_thread", "-Dexchange=poll"),
+        "mpi": ("libmpi.so.40", "-Dexchange=MPI_Wait", "-Dsolve=progress"),
+        "omp": ("libgomp.so.1", "-Dstart=GOMP_parallel", "-Dsolve=spin"),
+    }
+
+    def __init__(self, *arguments, **keys):
+        super().__init__(*arguments, **keys)
+        self.addresses, own = {}, self.bias
+        for name, flags in self.LIBRARIES.items():
+            self.bias += 0x200000
+            module = library(*flags)
+            self.load(module)
+            self.addresses.update({f"{name}:{k}": self.bias + v for k, v in module.addresses.items()})
+        self.bias = own
+
+    def address(self, frame):
+        return self.addresses.get(frame) or super().address(frame)
+
+
+def unbalanced_run():
+    """Three ranks of 100 ms, which work for 20, 50 and 80 of them. Each has a thread of MPI's."""
+    for rank, work in enumerate((20, 50, 80)):
+        process = Linked(pid=10 + rank, rank=rank, ranks=3)
+        thread = process.thread().sample("libc:start_thread start solve", work - 10)
+        thread.sample("libc:start_thread start multiply", 10)
+        thread.sample("libc:start_thread start mpi:MPI_Wait mpi:progress", 90 - work)
+        thread.blocked("libc:start_thread start mpi:MPI_Wait libc:poll", 10_000).save()
+        process.thread(1).blocked("libc:start_thread mpi:progress libc:poll", 100_000).save()
