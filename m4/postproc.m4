@@ -4,6 +4,7 @@ AC_ARG_ENABLE([postproc],
     [], [enable_postproc=yes])
 AS_IF([test "$enable_postproc" = yes], [
     PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.56])
+    PKG_CHECK_MODULES([JANSSON], [jansson >= 2.10])
     PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
     PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [ebs_otf2=yes], [ebs_otf2="no (needs libotf2 3)"])
 ], [ebs_otf2=no])

@@ -4,7 +4,7 @@
 # Where a package has changed its name between releases, both names are given.
 build_packages=(
     build-essential autoconf automake pkg-config libglib2.0-dev libdw-dev libelf-dev libiberty-dev
-    libdeflate-dev libopen-trace-format2-dev libotf2-trace-dev libpapi-dev
+    libdeflate-dev libjansson-dev libopen-trace-format2-dev libotf2-trace-dev libpapi-dev
 )
 
 # Installs those of its arguments that this Debian or Ubuntu has but has not installed.
