@@ -38,4 +38,5 @@ tidy_flags = $(AM_CPPFLAGS) -I. $(AM_CFLAGS) $(tau_exec_CPPFLAGS) $(GLIB_CFLAGS)
 tidy: $(addprefix tidy/,$(tidy_sources))
 tidy/%: $(BUILT_SOURCES)
 	@clang-tidy --quiet $(srcdir)/$* -- $(tidy_flags) 2>/dev/null
+tidy/tests/workloads/%: tidy_flags += -Wno-unknown-attributes # they are for gcc
 tidy/runtime/unwind/aarch64.c: tidy_flags += --target=aarch64-linux-gnu

@@ -2,6 +2,7 @@
 # Shared by the set-up scripts, which source it from the top of the source tree.
 
 # Where a package has changed its name between releases, both names are given.
+# shellcheck disable=SC2034
 build_packages=(
     build-essential autoconf automake pkg-config libglib2.0-dev libdw-dev libelf-dev libiberty-dev
     libdeflate-dev libjansson-dev libopen-trace-format2-dev libotf2-trace-dev libpapi-dev

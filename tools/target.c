@@ -14,9 +14,8 @@
 const char *target_find(const char *command) {
     static char path[PATH_MAX];
     struct stat file;
-    const char *search = strchr(command, '/') ? ""
-                         : getenv("PATH")     ? getenv("PATH")
-                                              : "/bin:/usr/bin";
+    const char *search = strchr(command, '/') ? "" : getenv("PATH");
+    if (!search) search = "/bin:/usr/bin";
     do {
         int length = (int)strcspn(search, ":");
         snprintf(path, PATH_MAX, "%.*s%s%s", length, search, length ? "/" : "", command);

@@ -39,6 +39,7 @@ static const Elf64_Sym *find_in(const struct link_map *module, const char *name)
         uint64_t filter[];
     } *table = dynamic_table(module, DT_GNU_HASH);
     const Elf64_Sym *best = NULL;
+    if (!symbols.entries) return NULL;
     if (!table) {
         const uint32_t *counts = dynamic_table(module, DT_HASH);
         for (uint32_t i = 1; counts && i < counts[1]; i++) best = better(&symbols, i, name, best);

@@ -63,7 +63,7 @@ static bool fill_from(struct openmp_runtime *runtime, const struct link_map *mod
 }
 
 /* Failing a call that is already bound, does as the loader would now. */
-static bool bind(struct openmp_runtime *runtime, const void *code) {
+static bool find_runtime(struct openmp_runtime *runtime, const void *code) {
     const struct link_map *module = module_at(code);
     if (!module) return fill(runtime, RTLD_NEXT);
     if (fill_from(runtime, module) && module_at(runtime->GOMP_barrier) == module) return true;
@@ -110,7 +110,7 @@ const struct openmp_runtime *openmp_runtime_of(const void *code) {
         struct binding found = {.module = {address, address + 1}, .unloads = dlclose_calls};
         int saved_errno = errno;
         dl_iterate_phdr(find_segment, &found.module);
-        bind(&found.runtime, code);
+        find_runtime(&found.runtime, code);
         errno = saved_errno;
         binding = remember(&found, binding);
     }

@@ -26,7 +26,7 @@
     X(GOMP_taskwait, "GOMP_2.0")                                                                   \
     X(GOMP_taskgroup_end, "GOMP_4.0")
 
-#define GOMP_MEMBER(name, version) void *name;
+#define GOMP_MEMBER(name, version) void *(name);
 struct openmp_runtime {
     GOMP_REGIONS(GOMP_MEMBER)
     GOMP_WAITS(GOMP_MEMBER)

@@ -14,7 +14,7 @@ WRAPPER(int, sigaction, int number, const struct sigaction *action, struct sigac
 }
 
 static sighandler_t set_our_handler(sighandler_t handler, int flags) {
-    struct sigaction previous;
+    struct sigaction previous = {0};
     wrap_sigaction(SAMPLING_SIGNAL, &(struct sigaction){.sa_handler = handler, .sa_flags = flags},
                    &previous);
     return previous.sa_handler;

@@ -27,7 +27,7 @@ def output_of(command: Sequence[str], env: Optional[Dict[str, str]] = None) -> s
 
 
 def compile_workload(name: str, *flags: str) -> str:
-    output_of(["cc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE=", f"-I{WORKLOADS.parent.parent}",
+    output_of(["cc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{WORKLOADS.parent.parent}",
                str(WORKLOADS / f"{name}.c"), "-o", pathlib.Path(name).name, *flags])
     return os.path.abspath(pathlib.Path(name).name)
 
@@ -51,7 +51,8 @@ def paired(runs: int, **measures: Callable[[], float]) -> Dict[str, float]:
 
 def accuracy() -> None:
     truth, forbid = compile_workload("truth"), compile_workload("../hazards/forbid")
-    for (label, before), threads in itertools.product((("default", []), ("tick only", [forbid, "perf"])), "124"):
+    modes: Dict[str, List[str]] = {"default": [], "tick only": [forbid, "perf"]}
+    for (label, before), threads in itertools.product(modes.items(), "124"):
         errors = collections.defaultdict(list)
         for _ in range(3):
             printed, directory = sample([truth, threads], before)
@@ -98,7 +99,8 @@ def start_and_exit() -> None:
 def wrapped_calls() -> None:
     calls = compile_workload("calls")
     for kind in "mutex", "fwrite", "write", "pipe", "thread":
-        times = paired(5, plain=lambda: float(output_of([calls, kind])), ebs=lambda: float(sample([calls, kind])[0]))
+        times = paired(5, plain=lambda: float(output_of([calls, kind])),
+                       ebs=lambda: float(sample([calls, kind])[0]))
         print(f"{kind}: {times['plain']:.0f} ns alone, {times['ebs']:.0f} ns sampled")
 
 

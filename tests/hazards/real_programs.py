@@ -31,7 +31,9 @@ def test_python(suite):
     def launch(words, directory):
         command = (*words, python, "-m", "test", "-v", f"test_{suite}")
         result = run(*command, cwd=directory, status=None, timeout=900)
-        return result.returncode, re.findall(r"(?m)^(?:(?:FAIL|ERROR): .*|Ran \d+|OK.*|FAILED.*)", result.stdout)
+        print(*re.findall(r"(?ms)^(?:FAIL|ERROR): .*?\n\n", result.stdout))
+        verdicts = r"(?m)^(?:(?:FAIL|ERROR): .*|Ran \d+|OK.*|FAILED.*)"
+        return result.returncode, re.findall(verdicts, result.stdout)
 
     both_ways(launch)
 

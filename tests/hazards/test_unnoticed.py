@@ -74,7 +74,9 @@ def test_exec(mode, case):
 
 
 @each_source
-@pytest.mark.parametrize("case", ("sigprof", "reset", "catch", "block", "sigwait", "syscall", "handler", "mixed"))
+@pytest.mark.parametrize(
+    "case", ("sigprof", "reset", "catch", "block", "sigwait", "syscall", "handler", "mixed")
+)
 def test_own_signals(mode, case):
     check_unnoticed(mode, build("hazards/own_signals.c"), case)
 

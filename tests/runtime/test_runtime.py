@@ -52,7 +52,9 @@ def test_linked_program_keeps_its_openmp_runtime():
     assert Profile().inclusive("work") > 250000
 
 
-@pytest.mark.parametrize("kind, options", (("-static", ()), ("-static-pie", ("--define-variable=rpath=-pthread",))))
+@pytest.mark.parametrize(
+    "kind, options", (("-static", ()), ("-static-pie", ("--define-variable=rpath=-pthread",)))
+)
 def test_static_executable(kind, options):
     program = build("workloads/truth.c", kind, *link_flags("--static", *options))
     run(program, 2, 1)
@@ -89,7 +91,7 @@ def test_library_needs_only_libc_and_exports_only_wrappers():
     assert needed <= {"libc", "libdl", "libpthread", "ld"}
     libc = run("gcc", "-print-file-name=libc.so.6").stdout.strip()
     ours, theirs = (
-        {line.split()[-1].split("@")[0] for line in run("nm", "-D", "--defined-only", file).stdout.splitlines()}
+        set(re.findall(r"(?m)^\w+ \w (\w+)", run("nm", "-D", "--defined-only", file).stdout))
         for file in (library, libc)
     )
     if "pthread_create" in theirs:

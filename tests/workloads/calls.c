@@ -15,7 +15,9 @@ static void *nothing(void *unused) { return unused; }
 #define TIME(count, operation)                                                                     \
     do {                                                                                           \
         double start = clock_ms(CLOCK_MONOTONIC);                                                  \
-        for (int i = 0; i < (count); i++) operation;                                               \
+        for (int i = 0; i < (count); i++) {                                                        \
+            operation;                                                                             \
+        }                                                                                          \
         printf("%.1f\n", (clock_ms(CLOCK_MONOTONIC) - start) * 1e6 / (count));                     \
     } while (0)
 
