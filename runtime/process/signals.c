@@ -3,21 +3,17 @@
 #include <errno.h>
 
 #include "runtime/process/process.h"
+#include "runtime/process/signal_stack.h"
 #include "runtime/process/thread.h"
 
 /* glibc's name for sigaction(), which neither we nor the sanitizers replace. */
 extern sigaction_function __sigaction;
-
-/* A smaller alternate stack may not hold a sample on top of the program's own handler, so ours
- * stands in for it. Programs that care where their handlers run ask for larger ones. */
-enum { MIN_SHARED_STACK = 64 << 10 };
 
 char sampling_timer_tag;
 
 static struct sigaction program_action;
 static _Atomic uint64_t handlers_that_block_ours;
 static THREAD_LOCAL uint64_t program_mask; /* as last set through us */
-static THREAD_LOCAL stack_t own_stack, program_stack;
 
 static unsigned long *first_word(sigset_t *set) { return &set->__val[0]; }
 
@@ -113,12 +109,14 @@ int signals_sigaction(sigaction_function *real, int number, const struct sigacti
 
     uint64_t bit = signal_bit(number);
     bool blocked = handlers_that_block_ours & bit, blocks = action && has_ours(&action->sa_mask);
-    struct sigaction without_ours;
-    if (blocks) {
-        without_ours = *action;
-        *first_word(&without_ours.sa_mask) &= ~signal_bit(SAMPLING_SIGNAL);
+    struct sigaction changed;
+    if (action) {
+        changed = *action;
+        *first_word(&changed.sa_mask) &= ~signal_bit(SAMPLING_SIGNAL);
     }
-    if (real(number, blocks ? &without_ours : action, previous) != 0) return -1;
+    struct displaced_handler displaced = signal_stack_wrap(number, action ? &changed : NULL);
+    if (real(number, action ? &changed : NULL, previous) != 0) return -1;
+    if (previous) signal_stack_unwrap(previous, displaced);
     if (action && blocks != blocked) handlers_that_block_ours ^= bit;
     if (previous && blocked) *first_word(&previous->sa_mask) |= signal_bit(SAMPLING_SIGNAL);
     return 0;
@@ -135,40 +133,5 @@ int signals_sigmask(sigmask_function *real, int how, const sigset_t *set, sigset
     int result = real(how, set ? &changed : NULL, previous);
     if (result != 0) program_mask = was;
     if (result == 0 && previous) *first_word(previous) |= was & ours;
-    return result;
-}
-
-/* Call with signals blocked, when the kernel has just been given the program's stack. */
-static void stand_in_for_small_stack(void) {
-    stack_t current = {0};
-    SYS(sigaltstack, NULL, &current);
-    if (current.ss_sp == own_stack.ss_sp || current.ss_size >= MIN_SHARED_STACK) return;
-    program_stack = current;
-    SYS(sigaltstack, &own_stack, NULL);
-}
-
-void signals_use_stack(void *stack, size_t size) {
-    own_stack = (stack_t){.ss_sp = stack, .ss_size = size};
-    stand_in_for_small_stack();
-}
-
-void signals_release_stack(void) {
-    stack_t current = {0};
-    SYS(sigaltstack, NULL, &current);
-    if (current.ss_sp == own_stack.ss_sp) SYS(sigaltstack, &program_stack, NULL);
-    own_stack.ss_sp = NULL;
-}
-
-long signals_sigaltstack(const stack_t *stack, stack_t *previous) {
-    if (!own_stack.ss_sp) return SYS(sigaltstack, stack, previous);
-    uint64_t mask = block_all_signals();
-    long result = SYS(sigaltstack, stack, previous);
-    if (result == 0 && previous && previous->ss_sp == own_stack.ss_sp) {
-        int in_use = program_stack.ss_flags & SS_DISABLE ? 0 : previous->ss_flags & SS_ONSTACK;
-        *previous = program_stack;
-        previous->ss_flags |= in_use;
-    }
-    if (result == 0 && stack) stand_in_for_small_stack();
-    restore_signals(mask);
     return result;
 }

@@ -1,8 +1,8 @@
 /* The sampling signal, and the program's illusion that it still owns that signal.
  *
  * It is SIGURG: left pending over exec, or with its handler gone, it does nothing, and being no
- * real-time signal it fills no queue. The kernel always has our handler, with the signal unblocked
- * and a roomy alternate stack. What the program asks for instead is kept here and reported back
+ * real-time signal it fills no queue. The kernel always has our handler, with the signal unblocked.
+ * What the program asks for instead is kept here and reported back
  * to it, and a SIGURG that is not ours gets to it as it asked. All is signal-safe.
  */
 #ifndef EBS_SIGNALS_H
@@ -23,17 +23,14 @@ bool signal_is_ours(const siginfo_t *info);
 /* For the calling thread. A new thread inherits the real mask, and must be told the rest. */
 bool signals_program_blocks_ours(void);
 void signals_unblock(bool program_blocks);
-void signals_use_stack(void *stack, size_t size);
-void signals_release_stack(void);
 
 typedef int sigaction_function(int, const struct sigaction *, struct sigaction *);
 typedef int sigmask_function(int, const sigset_t *, sigset_t *);
 
-/* These stand in for libc's functions. sigmask and sigaltstack return what `real` or the kernel
- * does; only the first word of a sigset_t is touched. */
+/* These stand in for libc's functions, and return what `real` does. Only the first word of a
+ * sigset_t is touched. */
 int signals_sigaction(sigaction_function *real, int number, const struct sigaction *action,
                       struct sigaction *previous);
 int signals_sigmask(sigmask_function *real, int how, const sigset_t *set, sigset_t *previous);
-long signals_sigaltstack(const stack_t *stack, stack_t *previous);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "runtime/process/process.h"
+#include "runtime/process/signal_stack.h"
 #include "runtime/process/signals.h"
 #include "runtime/settings/message.h"
 
@@ -51,7 +52,7 @@ static void attach(void *argument) {
     thread->unwinder.home = home;
     thread->unwinder.entry_sp = entry_sp;
     thread->unwinder.max_depth = process.settings.max_depth;
-    signals_use_stack(thread_signal_stack(thread), SIGNAL_STACK_SIZE);
+    signal_stack_use(thread_signal_stack(thread), SIGNAL_STACK_SIZE);
     bool locked = thread_lock(thread);
     process.source->start(thread);
     thread->attached = true;
@@ -74,7 +75,7 @@ static void detach(void *argument) {
     thread->attached = false;
     if (locked) thread_unlock(thread);
     process.source->stop(thread);
-    signals_release_stack();
+    signal_stack_release();
     current_thread = NULL;
 }
 

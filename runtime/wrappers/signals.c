@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "runtime/process/process.h"
+#include "runtime/process/signal_stack.h"
 #include "runtime/sources/ledger.h"
 #include "runtime/wrappers/wrap.h"
 
@@ -13,19 +14,23 @@ WRAPPER(int, sigaction, int number, const struct sigaction *action, struct sigac
                           : REAL(sigaction)(number, action, previous);
 }
 
-static sighandler_t set_our_handler(sighandler_t handler, int flags) {
+static sighandler_t set_handler(sighandler_t (*real)(int, sighandler_t), int number,
+                                sighandler_t handler, int flags) {
+    if (!process.source || number < 1 || number >= NSIG) return real(number, handler);
     struct sigaction previous = {0};
-    wrap_sigaction(SAMPLING_SIGNAL, &(struct sigaction){.sa_handler = handler, .sa_flags = flags},
-                   &previous);
+    if (number == SAMPLING_SIGNAL && handler != SIG_ERR && handler != SIG_HOLD) {
+        wrap_sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags},
+                       &previous);
+    } else {
+        previous.sa_handler = real(number, handler);
+        signal_stack_unwrap(&previous, signal_stack_wrap(number, NULL));
+    }
     return previous.sa_handler;
 }
 
 #define SETS_HANDLER(name, flags)                                                                  \
     WRAPPER(sighandler_t, name, int number, sighandler_t handler) {                                \
-        return process.source && number == SAMPLING_SIGNAL && handler != SIG_ERR &&                \
-                       handler != SIG_HOLD                                                         \
-                   ? set_our_handler(handler, flags)                                               \
-                   : REAL(name)(number, handler);                                                  \
+        return set_handler(REAL(name), number, handler, flags);                                    \
     }
 
 SETS_HANDLER(signal, SA_RESTART)
@@ -36,8 +41,7 @@ SETS_HANDLER(sigset, 0)
 
 WRAPPER(int, sigignore, int number) {
     if (!process.source || number != SAMPLING_SIGNAL) return REAL(sigignore)(number);
-    set_our_handler(SIG_IGN, 0);
-    return 0;
+    return wrap_sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
 #define SETS_MASK(name)                                                                            \
@@ -50,7 +54,7 @@ SETS_MASK(sigprocmask)
 SETS_MASK(pthread_sigmask)
 
 WRAPPER(int, sigaltstack, const stack_t *stack, stack_t *previous) {
-    return (int)with_errno(signals_sigaltstack(stack, previous));
+    return (int)with_errno(signal_stack_change(stack, previous));
 }
 
 /* Ours can be pending only if the program has blocked it behind our back. */

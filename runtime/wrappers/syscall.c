@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/process/process.h"
+#include "runtime/process/signal_stack.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/threads.h"
 #include "runtime/sources/ledger.h"
@@ -54,7 +55,7 @@ WRAPPER(long, syscall, long number, ANY_PARAMETERS) {
     if (papi_requests && number == __NR_perf_event_open)
         return with_errno(open_for_papi((void *)a, b, c, d, e));
     if (number == __NR_exit_group && process_is_sampled()) threads_suspend(EBS_END_EXIT);
-    if (number == __NR_sigaltstack) return with_errno(signals_sigaltstack((void *)a, (void *)b));
+    if (number == __NR_sigaltstack) return with_errno(signal_stack_change((void *)a, (void *)b));
     /* Some libraries pass a wild pointer here to learn whether it can be read. */
     if (number == __NR_rt_sigprocmask && current_thread && d == sizeof(uint64_t) &&
         (!b || word_is_readable(b)) && (unsigned)a <= SIG_SETMASK)

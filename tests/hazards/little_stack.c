@@ -34,7 +34,10 @@ static void on_signal(int number) {
     stack_t current;
     CHECK(sigaltstack(NULL, &current) == 0 && current.ss_flags == SS_ONSTACK);
     CHECK(current.ss_sp == alternate_stack && current.ss_size == alternate_size);
+    CHECK((size_t)((char *)&current - alternate_stack) < alternate_size);
+    CHECK(sigaltstack(&current, NULL) < 0 && errno == EPERM);
     if (number == SIGSEGV) _exit(5);
+    if (number == SIGUSR2) raise(SIGUSR1);
     work(100);
     NO_TAIL_CALL();
 }
@@ -49,12 +52,39 @@ static void use_alternate_stack(size_t size) {
     CHECK(sigaltstack(&stack, &old) == 0 && old.ss_flags == SS_DISABLE);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK};
     CHECK(sigaction(SIGUSR1, &action, NULL) == 0 && sigaction(SIGSEGV, &action, NULL) == 0);
+    CHECK(sigaction(SIGUSR2, &action, NULL) == 0 && signal(SIGUSR2, SIG_DFL) == on_signal);
+    CHECK(sigaction(SIGUSR2, &action, NULL) == 0 && sigaction(SIGUSR2, NULL, &action) == 0);
+    CHECK(action.sa_handler == on_signal && !(action.sa_flags & SA_SIGINFO));
 }
 
 static KEEP int overflow(int depth) {
     volatile char locals[200];
     locals[0] = 0;
     return depth < 0 ? 0 : overflow(depth + 1) + locals[0];
+}
+
+static volatile sig_atomic_t alarms;
+
+static void on_alarm(int number) {
+    work(0.3);
+    alarms += number == SIGALRM;
+}
+
+static KEEP double converge(long steps) {
+    double sum = 0;
+    for (long i = 1; i <= steps; i++) sum += 1.0 / (double)i;
+    return sum;
+}
+
+/* Signals come at any instruction, and are themselves interrupted. */
+static void keep_registers(void) {
+    volatile long steps = 1000000;
+    double expected = converge(steps);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_ONSTACK}, NULL);
+    while (alarms < 400) {
+        ualarm(300, 0);
+        CHECK(converge(steps) == expected);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -68,10 +98,11 @@ int main(int argc, char **argv) {
         pthread_join(thread, NULL);
     }
     CASE("minimal") use_alternate_stack(frame + LEFT), raise(SIGUSR1);
-    CASE("roomy") use_alternate_stack(1 << 20), raise(SIGUSR1);
+    CASE("roomy") use_alternate_stack(1 << 20), raise(SIGUSR2);
+    CASE("registers") use_alternate_stack(1 << 20), keep_registers();
     CASE("overflow") use_alternate_stack(frame + LEFT), work(100), overflow(0);
     CASE("freed") {
-        use_alternate_stack(4 * frame);
+        use_alternate_stack(1 << 20);
         munmap(alternate_stack, alternate_size);
         work(100);
     }

@@ -95,7 +95,7 @@ def test_signals_blocked_by_an_instruction(mode):
 
 
 @each_source
-@pytest.mark.parametrize("case", ("thread", "minimal", "roomy", "overflow", "freed"))
+@pytest.mark.parametrize("case", ("thread", "minimal", "roomy", "registers", "overflow", "freed"))
 def test_little_stack(mode, case):
     profile = check_unnoticed(mode, build("hazards/little_stack.c", "-Wl,-z,now"), case)
     assert profile.inclusive("[cut]", "work") == 0
