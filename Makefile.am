@@ -16,10 +16,12 @@ include runtime/build.am
 include postproc/symbols/build.am
 include postproc/build.am
 include postproc/report/build.am
+include postproc/team/build.am
 include tests/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
 include tests/report/build.am
+include tests/scale/build.am
 include tests/fuzz/traces.am
 
 # README.sampling's list of settings is tau_exec's; a test checks that it is current.
@@ -32,7 +34,7 @@ update-manual: tau_exec
 # architecture, or needs headers that configure did not find, goes into tidy_excluded.
 tidy_sources = $(filter-out $(tidy_excluded),$(shell cd $(srcdir) && \
 	find runtime postproc tools tests examples -name '*.c' | sort))
-tidy_flags = $(AM_CPPFLAGS) -I. $(AM_CFLAGS) $(tau_exec_CPPFLAGS) $(GLIB_CFLAGS) $(ELFUTILS_CFLAGS) \
+tidy_flags = $(AM_CPPFLAGS) -I. $(AM_CFLAGS) $(tau_exec_CPPFLAGS) $(TEAM_CPPFLAGS) $(GLIB_CFLAGS) $(ELFUTILS_CFLAGS) \
 	$(OTF2_CFLAGS) $(shell mpicc --showme:compile 2>/dev/null) -fopenmp
 .PHONY: tidy
 tidy: $(addprefix tidy/,$(tidy_sources))

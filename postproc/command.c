@@ -4,6 +4,7 @@
 #include "postproc/support/messages.h"
 #include "postproc/support/parallel.h"
 #include "postproc/symbols/pack.h"
+#include "postproc/team/team.h"
 #include "postproc/write/report.h"
 
 #include <errno.h>
@@ -93,6 +94,8 @@ void traces_parse(struct traces *traces, int argc, char **argv, const char *summ
         {"run", 0, 0, G_OPTION_ARG_FILENAME, &traces->run_id, "Use this run, not the newest", "ID"},
         {"list-runs", 0, 0, G_OPTION_ARG_NONE, &traces->list_runs, "List the runs, and stop", NULL},
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "Use N threads (default: all cores)", "N"},
+        {"no-mpi", 0, 0, G_OPTION_ARG_NONE, &traces->no_mpi,
+         "Work alone, even as one of a launcher's tasks", NULL},
         {0}};
     parse(&argc, &argv, "[DIR...]", summary, options, traces->writes_files ? shared : shared + 1);
     if (jobs < 1 || jobs > MAX_JOBS) command_refuse("--jobs must be from 1 to %d", MAX_JOBS);
@@ -106,6 +109,8 @@ void traces_parse(struct traces *traces, int argc, char **argv, const char *summ
 }
 
 void traces_find(struct traces *traces) {
+    if (!traces->no_mpi) team_join();
+    if (traces->list_runs || traces->needs_one_task) team_dissolve();
     packs_use(traces->directories);
     traces->processes = processes_find(traces->directories);
     traces->runs = runs_group(traces->processes);

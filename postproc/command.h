@@ -15,11 +15,11 @@ _Noreturn void command_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int command_finish(void);
 
 struct traces {
-    bool writes_files;  /* the caller sets this, and leaves the rest zero */
-    char **directories; /* at least one */
-    char *output;       /* -o, or else the first directory */
+    bool writes_files, needs_one_task; /* the caller sets these, and leaves the rest zero */
+    char **directories;                /* at least one */
+    char *output;                      /* -o, or else the first directory */
     char *run_id;
-    gboolean list_runs;
+    gboolean list_runs, no_mpi;
     GPtrArray *processes, *runs;
 };
 
@@ -27,7 +27,7 @@ struct traces {
 void traces_parse(struct traces *traces, int argc, char **argv, const char *summary,
                   const GOptionEntry *options);
 
-/* Finds the processes and runs. For --list-runs it prints them and exits. */
+/* Joins the team, and finds the processes and runs. For --list-runs it prints them and exits. */
 void traces_find(struct traces *traces);
 
 /* The same, and returns the chosen run, loaded. */

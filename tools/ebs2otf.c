@@ -26,7 +26,7 @@ int main(int argc, char **argv) {
 
     struct results results;
     results_begin(&results, traces.output, KINDS);
-    struct profile *profile = profile_read(run, PROFILE_TOTALS);
+    struct profile *profile = profile_read_share(run, PROFILE_TOTALS, NULL);
     say_losses(profile);
     write_otf2(results.staging, profile, &rules,
                enter_leave ? OTF2_ENTER_LEAVE : OTF2_CALLING_CONTEXTS);

@@ -29,7 +29,7 @@ int main(int argc, char **argv) {
     const GOptionEntry options[] = {
         {"no-sources", 0, 0, G_OPTION_ARG_NONE, &no_sources, "Leave the source files out", NULL},
         {0}};
-    struct traces traces = {0};
+    struct traces traces = {.needs_one_task = true};
     traces_parse(&traces, argc, argv,
                  "Packs the names and source files that the traces in DIR refer to into DIR,\n"
                  "so that they can be read on a machine without the binaries.",

@@ -5,20 +5,38 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MAX_ALIKE = 20 };
+enum { MAX_ALIKE = 20, LEADER_FIRST_US = 3000000 };
 
 static GRecMutex lock;
 static void (*failure_hook)(void *data);
 static void *failure_data;
+static void (*end_others)(void);
+static bool follows, on_own_share, status_shown;
+
+void show_status(const char *text) {
+    g_rec_mutex_lock(&lock);
+    if (text || status_shown) fprintf(stderr, "\r%s\033[K", text ? text : "");
+    status_shown = text;
+    g_rec_mutex_unlock(&lock);
+}
+
+void messages_join(bool leads, void (*end_all)(void)) {
+    follows = !leads;
+    end_others = end_all;
+}
+
+void messages_are_own(bool own) { on_own_share = own; }
 
 static void print(const char *message) {
     g_autoptr(GString) line = g_string_new(NULL);
     append_text(line, message, "");
+    show_status(NULL);
     fprintf(stderr, "%s: %s\n", g_get_prgname(), line->str);
 }
 
 void say(const char *format, ...) {
     static GHashTable *said, *count_of_format;
+    if (follows && !on_own_share) return;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
@@ -45,11 +63,14 @@ void fail(const char *format, ...) {
     va_start(arguments, format);
     g_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    /* If the leader has the same failure, it ends this process meanwhile. */
+    if (follows && !on_own_share) g_usleep(LEADER_FIRST_US);
     print(message);
 
     void (*hook)(void *data) = failure_hook;
     failure_hook = NULL;
     if (hook) hook(failure_data);
+    if (end_others) end_others();
     _exit(1); /* other threads may be using what exit handlers would free */
 }
 

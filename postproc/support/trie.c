@@ -36,3 +36,10 @@ uint32_t trie_insert(struct trie *trie, uint32_t *slot, uint32_t parent, uint64_
     if (trie->count == capacity(trie)) resize(trie, trie->bits + 1);
     return node;
 }
+
+uint32_t *trie_add_all(struct trie *trie, const struct trie_node *nodes, uint32_t count) {
+    uint32_t *numbers = g_new0(uint32_t, count);
+    for (uint32_t i = 1; i < count; i++)
+        numbers[i] = trie_child(trie, numbers[nodes[i].parent], nodes[i].label);
+    return numbers;
+}

@@ -22,6 +22,9 @@ struct trie {
 void trie_init(struct trie *trie);
 void trie_clear(struct trie *trie);
 
+/* Adds the paths of another trie. Returns the number that each has here; the caller frees it. */
+uint32_t *trie_add_all(struct trie *trie, const struct trie_node *nodes, uint32_t count);
+
 /* For trie_child(): makes the node that belongs in a free slot. */
 uint32_t trie_insert(struct trie *trie, uint32_t *slot, uint32_t parent, uint64_t label);
 

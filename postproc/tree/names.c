@@ -3,6 +3,8 @@
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
 #include "postproc/support/parallel.h"
+#include "postproc/support/progress.h"
+#include "postproc/team/team.h"
 
 #include <stdlib.h>
 
@@ -25,7 +27,7 @@ struct job {
     size_t count;
     GArray *frames; /* of struct source_frame */
     GStringChunk *strings;
-    char *problem;
+    const char *problem;
 };
 
 static const char *keep(GStringChunk *strings, const char *text) {
@@ -44,10 +46,11 @@ static size_t resolve_site(struct module_symbols *symbols, uint64_t site,
 /* Closes the module at once, since debug data can take far more memory than the names do. */
 static void run_job(size_t index, unsigned worker G_GNUC_UNUSED, void *data) {
     struct job *job = &g_array_index((GArray *)data, struct job, index);
-    bool is_file = site_module(job->sites->site) > MODULE_UNKNOWN;
-    struct module_symbols *symbols = is_file ? symbols_open(job->identity) : NULL;
     job->frames = g_array_new(FALSE, FALSE, sizeof(struct source_frame));
     job->strings = g_string_chunk_new(4096);
+    if (index % team_size() != team_member()) return;
+    bool is_file = site_module(job->sites->site) > MODULE_UNKNOWN;
+    struct module_symbols *symbols = is_file ? symbols_open(job->identity) : NULL;
     for (struct site *site = job->sites; site < job->sites + job->count; site++) {
         struct source_frame frames[MAX_INLINE_DEPTH];
         site->frame_count = resolve_site(symbols, site->site, frames);
@@ -57,10 +60,44 @@ static void run_job(size_t index, unsigned worker G_GNUC_UNUSED, void *data) {
             frame->function_file = keep(job->strings, frame->function_file);
         }
         g_array_append_vals(job->frames, frames, site->frame_count);
+        progress_add(team_size());
     }
     if (!symbols) return;
-    job->problem = g_strdup(symbols_problem(symbols));
+    job->problem = keep(job->strings, symbols_problem(symbols));
     symbols_close(symbols);
+}
+
+/* Each of the frames' strings and the problem: a byte for whether it is there, and its text. */
+static void share_strings(struct job *job, unsigned owner) {
+    g_autoptr(GPtrArray) places = g_ptr_array_new();
+    for (size_t i = 0; i < job->frames->len; i++) {
+        struct source_frame *frame = &g_array_index(job->frames, struct source_frame, i);
+        g_ptr_array_add(places, &frame->function);
+        g_ptr_array_add(places, &frame->file);
+        g_ptr_array_add(places, &frame->function_file);
+    }
+    g_ptr_array_add(places, &job->problem);
+    g_autoptr(GArray) bytes = g_array_new(FALSE, FALSE, 1);
+    for (size_t i = 0; owner == team_member() && i < places->len; i++) {
+        const char *text = *(const char **)places->pdata[i];
+        g_array_append_vals(bytes, &(char){text != NULL}, 1);
+        if (text) g_array_append_vals(bytes, text, strlen(text) + 1);
+    }
+    team_broadcast(bytes, owner);
+    const char *at = bytes->data;
+    for (size_t i = 0; i < places->len; i++) {
+        const char *text = *at++ ? at : NULL;
+        *(const char **)places->pdata[i] = keep(job->strings, text);
+        if (text) at += strlen(text) + 1;
+    }
+}
+
+static void share_job(struct job *job, unsigned owner) {
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct site));
+    team_broadcast(g_array_append_vals(sites, job->sites, job->count), owner);
+    memcpy(job->sites, sites->data, job->count * sizeof *job->sites);
+    team_broadcast(job->frames, owner);
+    share_strings(job, owner);
 }
 
 /* `known` numbers a module's functions by name and file, from 1. A header's directory is left out
@@ -101,7 +138,6 @@ static void collect_job(struct names *names, struct job *job, struct frame_span 
     }
     if (job->problem) say("%s", job->problem);
     trie_clear(&known);
-    g_free(job->problem);
     g_array_unref(job->frames);
     g_string_chunk_free(job->strings);
 }
@@ -142,7 +178,11 @@ void names_resolve(struct names *names, const struct trie *stacks, const struct 
         }
         g_array_index(jobs, struct job, jobs->len - 1).count++;
     }
+    progress_begin("Naming addresses", sites->len);
     parallel_for(jobs->len, run_job, jobs);
+    progress_end();
+    for (size_t i = 0; team_size() > 1 && i < jobs->len; i++)
+        share_job(&g_array_index(jobs, struct job, i), i % team_size());
 
     g_autofree struct frame_span *span_of_site = NEW_ARRAY(struct frame_span, sites->len + 1);
     for (size_t i = 0; i < jobs->len; i++)

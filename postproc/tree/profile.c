@@ -2,6 +2,9 @@
 
 #include "postproc/support/messages.h"
 #include "postproc/support/parallel.h"
+#include "postproc/support/progress.h"
+#include "postproc/team/shares.h"
+#include "postproc/team/team.h"
 #include "postproc/tree/selection.h"
 
 #include <unistd.h>
@@ -37,11 +40,6 @@ struct loader {
     struct extent *extents;
 };
 
-static void probe_thread(size_t index, unsigned worker G_GNUC_UNUSED, void *data) {
-    struct thread *thread = &((struct thread *)data)[index];
-    if (!raw_file_probe(&thread->file, thread->path)) g_clear_pointer(&thread->path, g_free);
-}
-
 static void find_threads(struct profile *profile) {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(struct thread));
     for (size_t i = 0; i < profile->run->processes->len; i++) {
@@ -55,7 +53,7 @@ static void find_threads(struct profile *profile) {
     }
     size_t count = list->len;
     struct thread *threads = profile->threads = (struct thread *)g_array_free(list, FALSE);
-    parallel_for(count, probe_thread, threads);
+    probe_threads(profile->run, threads, count);
 
     const struct thread *previous = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -76,11 +74,18 @@ static void find_threads(struct profile *profile) {
 static void plan_tasks(struct loader *loader) {
     struct thread *threads = loader->profile->threads;
     size_t count = loader->profile->thread_count, windows = 0;
-    for (size_t i = 0; i < count; i++) windows += threads[i].file.windows;
+    for (size_t i = 0; i < count; i++)
+        if (threads[i].owner == team_member()) windows += threads[i].file.windows;
+    progress_begin("Reading traces", windows);
     size_t step = windows / worker_count() / TASKS_PER_WORKER + 1;
     struct extent *extents = loader->extents = g_new0(struct extent, windows);
     for (struct thread *thread = threads; thread < threads + count; thread++) {
         thread->events_in_window = g_new0(uint32_t, thread->file.windows);
+        if (thread->owner != team_member()) {
+            if (loader->detail != PROFILE_TOTALS)
+                thread->costs = g_array_new(FALSE, FALSE, sizeof(struct stack_cost));
+            continue;
+        }
         for (size_t first = 0; first < thread->file.windows; first += step) {
             struct task task = {.thread = thread,
                                 .first_window = first,
@@ -139,6 +144,7 @@ static void run_task(size_t index, unsigned worker_number, void *data) {
         thread->events_in_window[i] = batch.count;
         select_times(loader->profile, thread, &batch);
         count_events(worker, &batch);
+        progress_add(1);
     }
     if (fd >= 0) close(fd);
     close_task(worker, task, loader->detail);
@@ -159,17 +165,21 @@ static void merge_worker(struct worker *first, struct worker *worker) {
     g_array_unref(worker->task_costs);
     g_array_unref(worker->touched);
     if (worker == first) return;
-    worker->merged = g_new0(uint32_t, worker->stacks.count);
-    for (uint32_t i = 1; i < worker->stacks.count; i++) {
-        const struct trie_node *node = &worker->stacks.nodes[i];
-        worker->merged[i] = trie_child(&first->stacks, worker->merged[node->parent], node->label);
-    }
+    worker->merged = trie_add_all(&first->stacks, worker->stacks.nodes, worker->stacks.count);
     g_array_set_size(first->totals, first->stacks.count);
     for (size_t i = 0; i < worker->totals->len; i++)
         cost_add(&g_array_index(first->totals, struct cost, worker->merged[i]),
                  g_array_index(worker->totals, struct cost, i));
     g_array_unref(worker->totals);
     trie_clear(&worker->stacks);
+}
+
+/* Puts a worker in front that has read nothing, but has the stacks of the whole team. */
+static void unite_stacks(struct worker *workers, size_t count) {
+    worker_init(&workers[0]);
+    for (size_t i = 1; i < count; i++)
+        g_free(trie_add_all(&workers[0].stacks, workers[i].stacks.nodes, workers[i].stacks.count));
+    team_unite(&workers[0].stacks);
 }
 
 static void merge_costs(struct thread *thread, GArray *costs, const uint32_t *merged) {
@@ -211,31 +221,46 @@ struct profile *profile_read(const struct run *run, enum profile_detail detail) 
 
 struct profile *profile_read_part(const struct run *run, enum profile_detail detail,
                                   const struct selection *selection) {
+    struct profile *profile = profile_read_share(run, detail, selection);
+    collect_threads(profile);
+    return profile;
+}
+
+struct profile *profile_read_share(const struct run *run, enum profile_detail detail,
+                                   const struct selection *selection) {
     struct profile *profile = g_new0(struct profile, 1);
     profile->run = run;
     profile->selection = selection;
     find_threads(profile);
     select_threads(profile);
+    share_threads(profile);
 
     g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task));
     struct loader loader = {.profile = profile, .detail = detail, .tasks = tasks};
     plan_tasks(&loader);
-    size_t count = MAX(1, MIN(worker_count(), tasks->len));
+    size_t in_front = team_size() > 1, count = in_front + MAX(1, MIN(worker_count(), tasks->len));
     struct worker workers[count];
-    loader.workers = workers;
-    for (size_t i = 0; i < count; i++) worker_init(&workers[i]);
+    loader.workers = workers + in_front;
+    for (size_t i = in_front; i < count; i++) worker_init(&workers[i]);
+    messages_are_own(true);
     parallel_for(tasks->len, run_task, &loader);
+    progress_end();
+    if (in_front) unite_stacks(workers, count);
 
     for (size_t i = 0; i < count; i++) merge_worker(&workers[0], &workers[i]);
     merge_tasks(&loader);
+    messages_are_own(false);
     for (size_t i = 0; i < count; i++) g_free(workers[i].merged);
     g_free(loader.extents);
     profile->stacks = workers[0].stacks;
     g_array_set_size(workers[0].totals, profile->stacks.count);
     profile->costs = (struct cost *)g_array_free(workers[0].totals, FALSE);
+    team_sum(profile->costs, profile->stacks.count * sizeof *profile->costs);
+    team_sum(&profile->weight, sizeof profile->weight);
 
     names_resolve(&profile->names, &profile->stacks, &run->modules);
     select_stacks(profile);
+    sum_threads(profile);
     return profile;
 }
 
@@ -263,6 +288,7 @@ void profile_replay(const struct profile *profile, const struct thread *thread,
     struct event_source source = source_of(profile, thread);
     for (size_t i = 0; i < thread->file.windows; i++) {
         size_t limit = thread->events_in_window[i];
+        progress_add(1);
         if (!limit) continue;
         struct event_batch batch = events_read(reader, &source, &thread->file, fd, i, limit);
         select_times(profile, thread, &batch);

@@ -30,6 +30,7 @@ struct thread {
     struct raw_file file;
     /* Without gaps: its rank's place among the ranks, and its own among that rank's threads. */
     unsigned node, number;
+    unsigned owner; /* the member of the team that reads it: see postproc/team/shares.h */
 
     struct tally tally;
     uint64_t weight, damaged_bytes;
@@ -60,6 +61,11 @@ struct profile *profile_read(const struct run *run, enum profile_detail detail);
 /* The same, for a part of the run. `selection` must outlive the profile. */
 struct profile *profile_read_part(const struct run *run, enum profile_detail detail,
                                   const struct selection *selection);
+
+/* Those two dissolve the team. This one leaves each member with all of the profile but the `costs`
+ * and `events_in_window` of the others' threads. */
+struct profile *profile_read_share(const struct run *run, enum profile_detail detail,
+                                   const struct selection *selection);
 void profile_free(struct profile *profile);
 
 /* Reads a thread's file again, and hands over its events in order, some thousands at a time.

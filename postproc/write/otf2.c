@@ -2,7 +2,8 @@
 
 #include "config.h"
 #include "postproc/support/messages.h"
-#include "postproc/support/parallel.h"
+#include "postproc/team/shares.h"
+#include "postproc/team/team.h"
 #include "postproc/tree/timeline.h"
 #include "postproc/write/otf2_definitions.h"
 
@@ -130,16 +131,21 @@ void write_otf2(const char *directory, const struct profile *profile,
         otf2_definition_chunk(&archive.layout), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     OTF2_Archive_SetFlushCallbacks(handle, &FLUSHING, NULL);
     OTF2_Archive_SetMemoryCallbacks(handle, &MEMORY, NULL);
-    OTF2_Archive_SetSerialCollectiveCallbacks(handle);
+    if (team_size() > 1)
+        team_share_archive(handle);
+    else
+        OTF2_Archive_SetSerialCollectiveCallbacks(handle);
     OTF2_Pthread_Archive_SetLockingCallbacks(handle, NULL);
     OTF2_Archive_SetCreator(handle, OTF2_CREATOR " " PACKAGE_VERSION);
 
     OTF2_Archive_OpenEvtFiles(handle);
     OTF2_Archive_OpenDefFiles(handle);
-    parallel_for(profile->thread_count, write_location, &archive);
+    for_own_threads(profile, "Writing events", write_location, &archive);
+    team_sum(archive.layout.locations, profile->thread_count * sizeof *archive.layout.locations);
     OTF2_Archive_CloseEvtFiles(handle);
     OTF2_Archive_CloseDefFiles(handle);
-    otf2_write_definitions(OTF2_Archive_GetGlobalDefWriter(handle), &archive.layout);
+    if (team_leads())
+        otf2_write_definitions(OTF2_Archive_GetGlobalDefWriter(handle), &archive.layout);
     OTF2_Archive_Close(handle);
     otf2_layout_clear(&archive.layout);
 }

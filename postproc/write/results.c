@@ -1,6 +1,7 @@
 #include "postproc/write/results.h"
 
 #include "postproc/support/messages.h"
+#include "postproc/team/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,20 +100,28 @@ static void make_directory(const char *top, const char *folder) {
         fail("cannot make %s: %s; choose another directory with -o", path, g_strerror(errno));
 }
 
-void results_begin(struct results *results, const char *directory,
-                   const struct result_kind *kinds) {
-    g_autofree char *name = g_strconcat(g_get_prgname(), ".partial", NULL);
-    *results = (struct results){directory, g_build_filename(directory, name, NULL), kinds, -1};
+static void claim_staging(struct results *results) {
     g_ptr_array_unref(list_earlier(results)); /* refuses before any time is spent */
     make_directory(results->staging, "");
     results->lock = open(results->staging, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     if (results->lock < 0) fail("cannot open %s: %s", results->staging, g_strerror(errno));
     /* Other errors come from network file systems that have no such locks. */
     if (flock(results->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        fail("another %s is writing to %s", g_get_prgname(), directory);
+        fail("another %s is writing to %s", g_get_prgname(), results->directory);
     empty_staging(results);
+}
+
+void results_begin(struct results *results, const char *directory,
+                   const struct result_kind *kinds) {
+    g_autofree char *name = g_strconcat(g_get_prgname(), ".partial", NULL);
+    *results = (struct results){directory, g_build_filename(directory, name, NULL), kinds, -1};
+    if (team_leads()) claim_staging(results);
+    team_wait();
     on_failure(discard, results);
     catch_interruptions();
+    if (access(results->staging, W_OK) != 0)
+        fail("task %u cannot write to %s: %s; choose a directory that all tasks share with -o",
+             team_member(), results->staging, g_strerror(errno));
 }
 
 static void move_files(const struct results *results, const struct result_kind *kind) {
@@ -126,6 +135,7 @@ static void move_files(const struct results *results, const struct result_kind *
 }
 
 void results_commit(struct results *results) {
+    team_dissolve();
     g_mutex_lock(&committing);
     const struct result_kind *kind = results->kinds;
     for (; kind->folder; kind++) make_directory(results->directory, kind->folder);
@@ -141,10 +151,17 @@ void results_commit(struct results *results) {
     g_mutex_unlock(&committing);
 }
 
-uint64_t results_room(const struct results *results) {
+void results_need_room(const struct results *results, double bytes, const char *what,
+                       const char *smaller) {
     struct statvfs disk;
-    if (statvfs(results->staging, &disk) != 0 || !disk.f_blocks) return UINT64_MAX;
-    return (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (team_leads() && statvfs(results->staging, &disk) == 0 && disk.f_blocks) {
+        double room = (double)disk.f_bavail * (double)disk.f_frsize;
+        if (bytes > room)
+            fail("%s would take %.0f MB, but %s has room for %.0f MB; use %s, or choose another "
+                 "directory with -o",
+                 what, bytes / 1e6, results->directory, room / 1e6, smaller);
+    }
+    team_wait();
 }
 
 static _Noreturn void fail_to_write(const struct result_file *file) {

@@ -26,13 +26,17 @@ struct results {
  * it holds a file that is not ours under a name that we need. From here on, a failure or an
  * interruption removes what was written. Call it while no other thread runs. */
 void results_begin(struct results *results, const char *directory, const struct result_kind *kinds);
+
+/* Dissolves the team first. */
 void results_commit(struct results *results);
 
 /* Turns SIGHUP, SIGINT and SIGTERM into failures. Call it while no other thread runs. */
 void catch_interruptions(void);
 
-/* The bytes that can still be written there. */
-uint64_t results_room(const struct results *results);
+/* Fails if `what` would not fit there, and offers `smaller` instead. Only the leader's `bytes`
+ * count. */
+void results_need_room(const struct results *results, double bytes, const char *what,
+                       const char *smaller);
 
 /* A text file: append to `text`. Any error is a failure. */
 struct result_file {

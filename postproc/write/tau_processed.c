@@ -1,6 +1,5 @@
 #include "postproc/support/arrays.h"
-#include "postproc/support/messages.h"
-#include "postproc/support/parallel.h"
+#include "postproc/team/shares.h"
 #include "postproc/tree/call_tree.h"
 #include "postproc/write/tau_file.h"
 
@@ -121,11 +120,7 @@ static void check_room(const struct writer *writer) {
         bytes +=
             (double)weights[i] * (double)(TIME_BYTES + strlen(MIDDLE_FIELDS) + writer->lengths[i]);
     bytes /= (double)run_period(writer->profile->run);
-    double room = (double)results_room(writer->results);
-    if (bytes > room)
-        fail("the per-sample text would take %.0f MB, but %s has room for %.0f MB; use "
-             "--profiles-only, or choose another directory with -o",
-             bytes / 1e6, writer->results->directory, room / 1e6);
+    results_need_room(writer->results, bytes, "the per-sample text", "--profiles-only");
 }
 
 void write_tau_processed(const struct results *results, const struct profile *profile,
@@ -140,6 +135,6 @@ void write_tau_processed(const struct results *results, const struct profile *pr
         writer.max_length = MAX(writer.max_length, lengths[i]);
     }
     check_room(&writer);
-    parallel_for(profile->thread_count, write_thread, &writer);
+    for_own_threads(profile, "Writing per-sample text", write_thread, &writer);
     call_tree_clear(&writer.tree);
 }

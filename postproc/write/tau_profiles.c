@@ -1,5 +1,7 @@
 #include "postproc/support/arrays.h"
 #include "postproc/support/parallel.h"
+#include "postproc/support/progress.h"
+#include "postproc/team/shares.h"
 #include "postproc/tree/call_tree.h"
 #include "postproc/tree/thread_tree.h"
 #include "postproc/write/tau_file.h"
@@ -111,6 +113,7 @@ static void write_thread(size_t index, unsigned worker, void *data) {
     write_flat_rows(&file, writer, costs);
     write_path_rows(&file, writer, costs);
     tau_file_close(&file);
+    progress_add(thread->file.windows);
 }
 
 void write_tau_profiles(const struct results *results, const struct profile *profile,
@@ -119,7 +122,7 @@ void write_tau_profiles(const struct results *results, const struct profile *pro
     struct writer writer = {.results = results, .profile = profile, .scratch = scratch};
     struct tree_naming naming = {name_frame, rules, MAX_PATH_BYTES, strlen(UNWIND_STEP)};
     call_tree_by_text(&writer.tree, profile, &naming);
-    parallel_for(profile->thread_count, write_thread, &writer);
+    for_own_threads(profile, "Writing profiles", write_thread, &writer);
     for (size_t i = 0; i < worker_count(); i++) thread_tree_clear(&scratch[i]);
     call_tree_clear(&writer.tree);
 }
