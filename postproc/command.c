@@ -5,7 +5,7 @@
 #include "postproc/support/parallel.h"
 #include "postproc/symbols/pack.h"
 #include "postproc/team/team.h"
-#include "postproc/write/report.h"
+#include "postproc/write/listings.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -16,7 +16,7 @@ def scratch_directory(tmp_path, monkeypatch):
     """Each test starts in an empty directory, outside any launcher and without our settings."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
-        if name.startswith(("TAU_", "EBS_RUN", "PROFILEDIR", "SLURM_", "PMI", "OMPI_", "DEBUGINFOD")):
+        if name.startswith(("TAU_", "COLUMNS", "LINES", "EBS_RUN", "PROFILEDIR", "SLURM_", "PMI", "OMPI_", "DEBUGINFOD")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", f"{harness.PREFIX}/bin:{os.environ['PATH']}")
 

@@ -1,6 +1,7 @@
 #include "postproc/command.h"
+#include "postproc/report/summary.h"
+#include "postproc/write/listings.h"
 #include "postproc/write/otf2.h"
-#include "postproc/write/report.h"
 #include "postproc/write/results.h"
 
 /* How every little-endian OTF2 file starts. */

@@ -1,5 +1,6 @@
 #include "postproc/command.h"
-#include "postproc/write/report.h"
+#include "postproc/report/request.h"
+#include "postproc/write/listings.h"
 #include "postproc/write/tau.h"
 
 #define PROFILE_NAME "profile(\\.\\d+){3}"
@@ -33,8 +34,7 @@ int main(int argc, char **argv) {
     write_tau_profiles(&results, profile, &rules);
     results_commit(&results);
 
-    write_summary(stdout, profile);
-    write_hot_spots(stdout, profile, DEFAULT_HOT_SPOTS);
+    write_overview(stdout, profile);
     putchar('\n');
     write_result_path(stdout, "For ParaProf and pprof", traces.output, TAU_PROFILES_FOLDER);
     profile_free(profile);

@@ -1,58 +1,212 @@
 #include "postproc/command.h"
 #include "postproc/report/filters.h"
+#include "postproc/report/formats/formats.h"
 #include "postproc/report/output.h"
-#include "postproc/write/report.h"
+#include "postproc/report/request.h"
+#include "postproc/report/summary.h"
+#include "postproc/support/messages.h"
 
-struct format {
+#include <unistd.h>
+
+enum takes { TAKES_SORT = 1, TAKES_FUNCTION = 2, TAKES_BASE = 4 };
+
+static const struct view {
+    const char *name;
+    view_function *make;
+    size_t rows; /* in a table of text, by default */
+    unsigned takes;
+    enum profile_detail detail;
+    const char *help;
+} VIEWS[] = {
+    {"overview", view_overview, OVERVIEW_ROWS, 0, PROFILE_TOTALS, "hot spots and waits (default)"},
+    {"functions", view_functions, 20, TAKES_SORT, PROFILE_TOTALS, "self and total, by function"},
+    {"lines", view_lines, 20, TAKES_SORT, PROFILE_TOTALS, "by source line"},
+    {"files", view_files, 20, TAKES_SORT, PROFILE_TOTALS, "by source file"},
+    {"modules", view_modules, 20, TAKES_SORT, PROFILE_TOTALS, "by executable or library"},
+    {"tree", view_tree, 40, 0, PROFILE_TOTALS, "the call tree, from the top down"},
+    {"callers", view_callers, 10, TAKES_FUNCTION, PROFILE_TOTALS, "callers and callees"},
+    {"source", view_source, 10, TAKES_FUNCTION, PROFILE_TOTALS, "annotated source"},
+    {"ranks", view_ranks, 8, 0, PROFILE_BY_THREAD, "imbalance among ranks"},
+    {"threads", view_threads, 8, 0, PROFILE_BY_THREAD, "imbalance among threads"},
+    {"waits", view_waits, 20, 0, PROFILE_TOTALS, "work against MPI, OpenMP and blocked time"},
+    {"diff", view_diff, 15, TAKES_SORT | TAKES_BASE, PROFILE_TOTALS, "the change from another run"},
+    {0},
+};
+
+/* With neither writer, it is text. */
+static const struct format {
     const char *name, *suffix; /* -o with this suffix implies the format */
     enum profile_detail detail;
-    void (*write_profile)(FILE *out, const struct profile *profile); /* NULL if it shows a view */
+    void (*write_profile)(FILE *out, const struct profile *profile);
+    void (*write_report)(FILE *out, const struct report *report);
+    const char *help;
+} FORMATS[] = {
+    {"text", ".txt", PROFILE_TOTALS, NULL, NULL, "a view, for the terminal (default)"},
+    {"csv", ".csv", PROFILE_TOTALS, NULL, write_csv, "a view, for spreadsheets"},
+    {"json", ".json", PROFILE_TOTALS, NULL, write_json, "a view, for scripts"},
+    {"folded", ".folded", PROFILE_TOTALS, write_folded, NULL, "all stacks, for flame graphs"},
+    {"pprof", ".pb.gz", PROFILE_TOTALS, write_pprof, NULL, "all stacks, for Go's pprof"},
+    {"chrome", NULL, PROFILE_TOTALS, write_chrome, NULL, "a timeline, for Perfetto"},
+    {0},
 };
 
-static const struct format FORMATS[] = {
-    {"text", ".txt", PROFILE_TOTALS, NULL},
-    {"folded", ".folded", PROFILE_TOTALS, write_folded},
+/* The command line, as typed. */
+struct options {
+    char *view, *format, *path, *top, *sort, *function, *base_run;
+    char **base;
+    gboolean full_names;
+    struct filters filters;
 };
 
-static const struct format *choose_format(const char *name, const char *path) {
-    for (const struct format *format = FORMATS; format < FORMATS + G_N_ELEMENTS(FORMATS); format++)
-        if (name ? strcmp(name, format->name) == 0 : path && g_str_has_suffix(path, format->suffix))
+static void options_clear(struct options *options) {
+    char *texts[] = {options->view, options->format,   options->path,    options->top,
+                     options->sort, options->function, options->base_run};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
+    g_strfreev(options->base);
+}
+
+static void parse(struct options *options, struct traces *traces, int argc, char **argv) {
+    const GOptionEntry entries[] = {
+        {"view", 0, 0, G_OPTION_ARG_STRING, &options->view, "What to show", "VIEW"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "How to write it", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->path, "Write to this file", "FILE"},
+        {"top", 0, 0, G_OPTION_ARG_STRING, &options->top, "Show N rows in each table, or all", "N"},
+        {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort, "Rank by self (default) or total",
+         "KEY"},
+        {"function", 0, 0, G_OPTION_ARG_FILENAME, &options->function,
+         "Show this function's callers or source", "PATTERN"},
+        {"base", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->base,
+         "Compare with the newest run in this directory", "DIR"},
+        {"base-run", 0, 0, G_OPTION_ARG_FILENAME, &options->base_run, "Compare with this run",
+         "ID"},
+        {"full-names", 0, 0, G_OPTION_ARG_NONE, &options->full_names, "Shorten no name", NULL},
+        FILTER_OPTIONS(options->filters),
+        {0}};
+    g_autoptr(GString) help =
+        g_string_new("Tells where the newest run traced in DIR spent its time.\n\nViews:");
+    for (const struct view *view = VIEWS; view->name; view++)
+        g_string_append_printf(help, "\n  %-11s%s", view->name, view->help);
+    g_string_append(help, "\n\nFormats:");
+    for (const struct format *format = FORMATS; format->name; format++)
+        g_string_append_printf(help, "\n  %-11s%s", format->name, format->help);
+    traces_parse(traces, argc, argv, help->str, entries);
+}
+
+static const struct format *choose_format(const struct options *options) {
+    for (const struct format *format = FORMATS; format->name; format++)
+        if (options->format ? strcmp(options->format, format->name) == 0
+                            : options->path && format->suffix &&
+                                  g_str_has_suffix(options->path, format->suffix))
             return format;
-    if (name) command_refuse("there is no format \"%s\"", name);
+    if (options->format) command_refuse("there is no format \"%s\"", options->format);
     return FORMATS;
 }
 
+/* Without --view, it is the first that takes the options given. */
+static const struct view *choose_view(const struct options *options, const struct format *format) {
+    unsigned given = (options->sort ? TAKES_SORT : 0) | (options->function ? TAKES_FUNCTION : 0) |
+                     (options->base || options->base_run ? TAKES_BASE : 0);
+    if (format->write_profile && (options->view || given))
+        command_refuse("--format=%s holds all stacks, and shows no view", format->name);
+    for (const struct view *view = VIEWS; view->name; view++) {
+        unsigned extra = given & ~view->takes;
+        if (options->view ? strcmp(options->view, view->name) != 0 : extra) continue;
+        if (!extra) return view;
+        command_refuse("--view=%s takes no --%s", view->name,
+                       extra & TAKES_SORT   ? "sort"
+                       : extra & TAKES_BASE ? "base"
+                                            : "function");
+    }
+    if (options->view) command_refuse("there is no view \"%s\"", options->view);
+    command_refuse("--function goes with neither --sort nor --base");
+}
+
+static struct query make_query(const struct options *options, const struct view *view,
+                               const struct format *format) {
+    uint64_t top = format->write_report ? SIZE_MAX : view->rows;
+    if (g_strcmp0(options->top, "all") == 0)
+        top = SIZE_MAX;
+    else if (options->top && !g_ascii_string_to_unsigned(options->top, 10, 1, SIZE_MAX, &top, NULL))
+        command_refuse("--top must be at least 1, or all");
+    bool by_total = g_strcmp0(options->sort, "total") == 0;
+    if (options->sort && !by_total && strcmp(options->sort, "self") != 0)
+        command_refuse("--sort must be self or total, not \"%s\"", options->sort);
+    if (options->function && !g_utf8_validate(options->function, -1, NULL))
+        command_refuse("--function must be UTF-8");
+    return (struct query){.top = top,
+                          .by_total = by_total,
+                          .opens_libraries = options->filters.activities,
+                          .function = options->function};
+}
+
+/* By default, the run before `run` among the same traces. */
+static const struct run *open_base(struct traces *base, const struct options *options,
+                                   const struct traces *traces, const struct run *run) {
+    unsigned place = 0;
+    g_ptr_array_find(traces->runs, run, &place);
+    bool is_named = options->base || options->base_run;
+    if (!is_named && !place)
+        fail("there is no earlier run to compare with; name one with --base=DIR");
+    base->directories = g_strdupv(options->base ? options->base : traces->directories);
+    base->run_id =
+        g_strdup(is_named ? options->base_run : ((struct run *)traces->runs->pdata[place - 1])->id);
+    const struct run *earlier = traces_open(base);
+    const char *source = def_value(run->def, "source", "unknown");
+    const char *base_source = def_value(earlier->def, "source", "unknown");
+    if (strcmp(source, base_source) != 0)
+        fail("the runs cannot be compared: one sampled %s, and the base %s", source, base_source);
+    return earlier;
+}
+
+static void write_view(FILE *out, const struct report *report, const struct format *format,
+                       const struct options *options) {
+    struct screen screen = screen_of(out);
+    screen.full_names = options->full_names;
+    if (options->top) screen.height = 0;
+    if (format->write_report)
+        format->write_report(out, report);
+    else
+        write_text(out, report, &screen);
+}
+
 int main(int argc, char **argv) {
-    g_autofree char *format_name = NULL, *path = NULL;
-    int top = DEFAULT_HOT_SPOTS;
-    struct filters filters = {0};
-    const GOptionEntry options[] = {
-        {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "text (default) or folded", "FORMAT"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to this file", "FILE"},
-        {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show N rows in each table", "N"},
-        FILTER_OPTIONS(filters),
-        {0}};
-    struct traces traces = {0};
-    traces_parse(&traces, argc, argv, "Prints the hot spots of the newest run traced in DIR.",
-                 options);
-    const struct format *format = choose_format(format_name, path);
-    if (top < 1) command_refuse("--top must be at least 1");
-    struct selection selection = filters_select(&filters);
+    struct options options = {0};
+    struct traces traces = {0}, base_traces = {0};
+    parse(&options, &traces, argc, argv);
+    const struct format *format = choose_format(&options);
+    const struct view *view = choose_view(&options, format);
+    struct query query = make_query(&options, view, format);
+    struct selection selection =
+        filters_select(&options.filters, format->write_profile ? 0 : HIDDEN_FROM_VIEWS);
 
     const struct run *run = traces_open(&traces);
+    const struct run *base_run =
+        view->takes & TAKES_BASE ? open_base(&base_traces, &options, &traces, run) : NULL;
     struct output output;
-    output_open(&output, path);
-    struct profile *profile = profile_read_part(run, format->detail, &selection);
+    output_open(&output, options.path);
+    if (format->write_profile == write_pprof && isatty(fileno(output.file)))
+        command_refuse("--format=pprof is not for a terminal; name a file with -o");
+    struct profile *profile = profile_read_part(run, MAX(format->detail, view->detail), &selection);
+    struct profile *base = base_run ? profile_read_part(base_run, view->detail, &selection) : NULL;
+    if (format->write_profile || format->write_report == write_csv) say_losses(profile);
     if (format->write_profile) {
-        say_losses(profile);
         format->write_profile(output.file, profile);
     } else {
-        write_summary(output.file, profile);
-        write_hot_spots(output.file, profile, top);
+        struct report report;
+        query.base = base;
+        report_make(&report, view->name, view->make, profile, query);
+        write_view(output.file, &report, format, &options);
+        report_clear(&report);
     }
     output_close(&output);
+
+    if (base) {
+        profile_free(base);
+        traces_close(&base_traces);
+    }
     profile_free(profile);
     selection_clear(&selection);
     traces_close(&traces);
+    options_clear(&options);
     return command_finish();
 }

@@ -63,7 +63,6 @@ static void parse_window(struct selection *selection, char **times) {
 }
 
 static unsigned parse_hidden_activities(char **lists) {
-    if (!lists) return 0;
     unsigned shown = 0;
     g_auto(GStrv) items = split_lists(lists);
     for (char **item = items; *item; item++) {
@@ -83,7 +82,7 @@ static void describe(GString *text, const char *option, char **values) {
     }
 }
 
-struct selection filters_select(struct filters *filters) {
+struct selection filters_select(struct filters *filters, unsigned hidden_activities) {
     GString *text = g_string_new(NULL);
     describe(text, "rank", filters->ranks);
     describe(text, "thread", filters->threads);
@@ -96,7 +95,8 @@ struct selection filters_select(struct filters *filters) {
         .threads = parse_ranges("thread", filters->threads),
         .names = filters->names,
         .ignored = filters->ignored,
-        .hidden_activities = parse_hidden_activities(filters->activities),
+        .hidden_activities =
+            filters->activities ? parse_hidden_activities(filters->activities) : hidden_activities,
         .description = g_string_free(text, text->len == 0),
     };
     parse_window(&selection, filters->times);

@@ -20,7 +20,8 @@ struct filters {
         FILTER_OPTION("activity", (filters).activities,                                            \
                       "Only work, MPI, OpenMP, CUDA, blocked or idle time, or all", "LIST")
 
-/* Uses up `filters`. Refuses the command line if one is malformed. */
-struct selection filters_select(struct filters *filters);
+/* Uses up `filters`. Refuses the command line if one is malformed. `hidden_activities` are for when
+ * the user names none. */
+struct selection filters_select(struct filters *filters, unsigned hidden_activities);
 
 #endif

@@ -9,26 +9,6 @@ from harness import run
 from traces import CUT, LIMITED, Process, folded, library
 
 
-def rows(report, title):
-    """Each row's name and percentages."""
-    table = report.split(f"\n{title}, in ")[1].split("\n\n")[0].splitlines()[2:]
-    found = (re.match(r"((?: +\S+% +\S+)+)  (.*?)(  \(.*)?$", line) for line in table)
-    return [(match[2], *map(float, re.findall(r"(\S+)%", match[1]))) for match in found]
-
-
-def test_hot_spots_count_recursion_once_and_keep_waits_apart():
-    process = Process()
-    process.thread().sample("start solve solve multiply", 6).sample("start solve", 3).sample("start").save()
-    process.thread(1).blocked([0x99, "start", "exchange"], 75_000).clocks(blocked=25_000).save()
-    report = run("ebs_report").stdout
-    assert rows(report, "Hot spots") == [("multiply", 60, 60), ("solve", 30, 90), ("start", 10, 100)]
-    assert rows(report, "Callers") == [("start", 10, 100), ("solve", 30, 90)]
-    assert rows(report, "Waits") == [("exchange from [unknown]", 75), ("[blocked]", 25)]
-    assert "0.010 s of running" in report and "0.100 s blocked" in report
-    assert "Lost:       nothing" in report
-    assert len(rows(run("ebs_report", "--top=1").stdout, "Hot spots")) == 1
-
-
 def test_the_summary_states_the_rate_and_what_is_missing():
     thread = Process(note="perf events are forbidden").thread(lost=7).record(traces.DROPPED, 0, 3)
     thread.tick("solve", 5).tick([CUT, "solve"], 2).tick([LIMITED, "solve"], 2).tick([0x99]).save()

@@ -1,6 +1,27 @@
 """Made-up runs for the tests of ebs_report."""
 
+import json
+
+from harness import run
 from traces import Process, library
+
+
+def view(*options):
+    """The facts, by label, and the rows of the tables, by name."""
+    report = json.loads(run("ebs_report", "--format=json", *options).stdout)
+    found = {fact["label"]: fact["text"] for fact in report["summary"]}
+    for table in report["tables"]:
+        found.setdefault(table["name"], []).extend(table["rows"])
+    return found
+
+
+def pick(rows, *keys):
+    return [tuple(row[key] for key in keys) for row in rows]
+
+
+def renamed(**names):
+    flags = [f"--redefine-sym={old}={new}" for old, new in names.items()]
+    return library().changed("librenamed.so", "--strip-debug", *flags)
 
 
 class Linked(Process):

@@ -1,6 +1,6 @@
+#include "postproc/report/formats/formats.h"
 #include "postproc/support/arrays.h"
 #include "postproc/tree/call_tree.h"
-#include "postproc/write/report.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,139 @@
+/* A slice begins and ends where a thread's stack changes. Complete events would be smaller, but
+ * viewers cannot tell a caller from a callee that lasts as long. */
+#include "postproc/report/formats/formats.h"
+#include "postproc/support/arrays.h"
+#include "postproc/support/json.h"
+#include "postproc/support/messages.h"
+#include "postproc/tree/call_tree.h"
+#include "postproc/tree/timeline.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+enum { SPILL_BYTES = 1 << 20, LONGEST_TIME = 12 };
+
+struct writer {
+    FILE *out; /* NULL while the size is only measured */
+    uint64_t size;
+    const struct profile *profile;
+    struct call_tree tree;
+    GPtrArray *names; /* of GString, for each label: the end of an event that begins it */
+    GString *text;
+    GString *prefix; /* of the current thread's events */
+    uint32_t node;
+    GArray *entered;
+};
+
+static void append_json(GString *out, json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    if (!text) fail("out of memory");
+    g_string_append(out, text);
+    free(text);
+    json_decref(value);
+}
+
+static void spill(struct writer *writer) {
+    if (fwrite(writer->text->str, 1, writer->text->len, writer->out) < writer->text->len)
+        fail("cannot write the trace events: %s", g_strerror(errno));
+    g_string_truncate(writer->text, 0);
+}
+
+static void add_event(struct writer *writer, uint64_t time_us, const char *end, size_t length) {
+    writer->size += writer->prefix->len + LONGEST_TIME + length;
+    if (!writer->out) return;
+    g_string_append_len(writer->text, writer->prefix->str, writer->prefix->len);
+    append_number(writer->text, time_us);
+    g_string_append_len(writer->text, end, length);
+    if (writer->text->len >= SPILL_BYTES) spill(writer);
+}
+
+static void take_moments(const struct moment *moments, size_t count, void *data) {
+    static const char END[] = ",\"ph\":\"E\"}";
+    struct writer *writer = data;
+    const struct call_node *nodes = writer->tree.nodes;
+    uint64_t start_us = writer->profile->run->start_epoch_us;
+    for (const struct moment *moment = moments; moment < moments + count; moment++) {
+        uint32_t target = writer->tree.node_of_stack[moment->stack];
+        if (target == writer->node) continue;
+        uint64_t time_us = moment->epoch_us - MIN(moment->epoch_us, start_us);
+        uint32_t common = call_tree_common_caller(&writer->tree, writer->node, target);
+        for (uint32_t node = writer->node; node != common; node = nodes[node].parent)
+            add_event(writer, time_us, END, strlen(END));
+        g_array_set_size(writer->entered, 0);
+        for (uint32_t node = target; node != common; node = nodes[node].parent)
+            g_array_append_val(writer->entered, nodes[node].label);
+        for (size_t i = writer->entered->len; i-- > 0;) {
+            const GString *name = writer->names->pdata[g_array_index(writer->entered, uint32_t, i)];
+            add_event(writer, time_us, name->str, name->len);
+        }
+        writer->node = target;
+    }
+}
+
+static void add_name(struct writer *writer, const char *kind, size_t pid, size_t tid,
+                     const char *name) {
+    if (!writer->out) return;
+    if (pid > 1 || tid) g_string_append(writer->text, ",\n");
+    append_json(writer->text,
+                json_pack("{ss ss sI sI s{so}}", "ph", "M", "name", kind, "pid", (json_int_t)pid,
+                          "tid", (json_int_t)tid, "args", "name", json_text(name)));
+}
+
+/* Real ids would collide between hosts, so processes and threads are counted. */
+static void add_threads(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (size_t i = 0, pid = 0; i < profile->thread_count; i++) {
+        const struct thread *thread = &profile->threads[i];
+        const struct def *def = &thread->process->def;
+        if (!i || thread[-1].process != thread->process) {
+            g_string_printf(name, "%s on %s", base_name(def_value(def, "executable", "unknown")),
+                            def_value(def, "host", "unknown"));
+            if (def->has_rank) g_string_append_printf(name, ", rank %" PRIu64, def->rank);
+            add_name(writer, "process_name", ++pid, 0, name->str);
+        }
+        g_string_printf(name, "thread %u", thread->number);
+        add_name(writer, "thread_name", pid, i + 1, name->str);
+        g_string_printf(writer->prefix, ",\n{\"pid\":%zu,\"tid\":%zu,\"ts\":", pid, i + 1);
+        uint64_t lead_us = profile->run->counts_events ? 0 : run_period(profile->run) / 2000;
+        timeline_replay(profile, thread, lead_us, take_moments, writer);
+    }
+}
+
+static void check_room(struct writer *writer, FILE *out) {
+    struct stat status;
+    struct statvfs disk;
+    if (fstat(fileno(out), &status) != 0 || !S_ISREG(status.st_mode) ||
+        fstatvfs(fileno(out), &disk) != 0 || !disk.f_blocks)
+        return;
+    add_threads(writer);
+    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (writer->size > room)
+        fail("the trace events would take about %s, and the disk has %s free; take a part with "
+             "--rank or --time, or use --format=pprof",
+             g_format_size(writer->size), g_format_size(room));
+}
+
+static void free_string(void *string) { g_string_free(string, TRUE); }
+
+void write_chrome(FILE *out, const struct profile *profile) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_string);
+    for (size_t i = 0; i < profile->names.functions->len; i++) {
+        GString *end = g_string_new(",\"ph\":\"B\",\"name\":");
+        append_json(end, json_text(names_function(&profile->names, i)->name));
+        g_ptr_array_add(names, g_string_append_c(end, '}'));
+    }
+    g_autoptr(GString) text = g_string_new("{\"traceEvents\":[\n"), prefix = g_string_new(NULL);
+    g_autoptr(GArray) entered = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    struct writer writer = {
+        .profile = profile, .names = names, .text = text, .prefix = prefix, .entered = entered};
+    call_tree_by_function(&writer.tree, profile);
+    check_room(&writer, out);
+    writer.out = out;
+    add_threads(&writer);
+    g_string_append(text, "\n]}\n");
+    spill(&writer);
+    call_tree_clear(&writer.tree);
+}
