@@ -22,6 +22,7 @@ static struct byte_range segment_around(const struct image *image, uintptr_t add
         struct byte_range range = range_of(image, segment);
         /* A file that someone mapped by hand may lack what its headers promise. */
         if (segment->p_type == PT_LOAD && address >= range.start && address < range.end &&
+            word_is_readable(range.start & ~(uintptr_t)3) &&
             word_is_readable(address & ~(uintptr_t)3) &&
             word_is_readable((range.end - 1) & ~(uintptr_t)3))
             return range;
@@ -43,6 +44,7 @@ static bool open_image(struct byte_range first_page, struct image *image) {
         return false;
     struct cursor file = cursor_at(first_page, first_page.start + header->e_phoff);
     struct cursor table = cursor_take(&file, header->e_phnum * sizeof(Elf64_Phdr));
+    if (table.failed || !word_is_readable(table.end - 4)) return false; /* beyond the file's end */
     *image = (struct image){(const Elf64_Phdr *)table.at, (const Elf64_Phdr *)table.end, 0};
     for (const Elf64_Phdr *segment = image->segments; segment < image->end; segment++) {
         if (segment->p_type != PT_LOAD) continue;
@@ -56,7 +58,7 @@ static bool find_code(const struct image *image, const struct mapping *mapping,
                       struct byte_range *code) {
     for (const Elf64_Phdr *segment = image->segments; segment < image->end; segment++) {
         *code = range_of(image, segment);
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && code->start < code->end &&
             code->start - segment->p_offset == mapping->range.start - mapping->offset &&
             code->start < mapping->range.end && code->end > mapping->range.start)
             return true;
@@ -88,7 +90,7 @@ static void describe(const struct image *image, struct loaded_elf *elf) {
     }
     elf->tables.frames = segment_around(image, cfi_frames_address(elf->tables.header));
     /* Failing a build-id, the unwind index ends with an offset that depends on all before it. */
-    elf->witness_address = elf->build_id.start;
+    elf->witness_address = elf->build_id.start & ~(uintptr_t)3;
     if (!elf->witness_address && elf->tables.frames.start)
         elf->witness_address = (elf->tables.header.end - 8) & ~(uintptr_t)3;
     if (!elf->witness_address) elf->witness_address = (uintptr_t)&image->segments->p_filesz;

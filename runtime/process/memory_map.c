@@ -67,9 +67,10 @@ static bool read_line(struct scan *scan) {
     return false;
 }
 
-bool memory_map_find_code(uintptr_t address, struct mapping *mapping) {
-    /* Unlike /proc/self, this is still there when the main thread has ended. */
-    long descriptor = file_open("/proc/thread-self/maps", O_RDONLY);
+/* Leaves the mapping's range empty if the file has none at or above the address. */
+static bool scan_for(const char *path, uintptr_t address, struct mapping *mapping) {
+    mapping->range = (struct byte_range){0};
+    long descriptor = file_open(path, O_RDONLY);
     if (descriptor < 0) return false;
     struct scan scan = {address, UINT64_MAX, false, mapping};
     char chunk[2048] = "";
@@ -87,5 +88,33 @@ bool memory_map_find_code(uintptr_t address, struct mapping *mapping) {
         }
     }
     SYS(close, descriptor);
+    if (searching) mapping->range = (struct byte_range){0};
     return scan.is_code;
+}
+
+/* Wrong CFI gives pointers to data for return addresses, at every sample. So a mapping that was
+ * not code is believed to stay so for this many times as long as it took to find that out. */
+enum { PATIENCE = 100 };
+
+static THREAD_LOCAL struct refusal {
+    struct byte_range range;
+    uint64_t until_ns;
+} refusals[4];
+
+bool memory_map_find_code(uintptr_t address, struct mapping *mapping) {
+    uint64_t start_ns = monotonic_ns();
+    struct refusal *oldest = refusals;
+    for (struct refusal *refusal = refusals; refusal < refusals + COUNT_OF(refusals); refusal++) {
+        if (start_ns < refusal->until_ns && address >= refusal->range.start &&
+            address < refusal->range.end)
+            return false;
+        if (refusal->until_ns < oldest->until_ns) oldest = refusal;
+    }
+    /* The first is empty once the main thread has ended; the second is wrong under qemu-user. */
+    if (scan_for("/proc/self/maps", address, mapping) ||
+        (!mapping->range.end && scan_for("/proc/thread-self/maps", address, mapping)))
+        return true;
+    uint64_t cost_ns = min_u64(monotonic_ns() - start_ns, NS_PER_MS);
+    *oldest = (struct refusal){mapping->range, start_ns + PATIENCE * cost_ns};
+    return false;
 }

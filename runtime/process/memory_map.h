@@ -19,7 +19,8 @@ struct mapping {
     char line[PATH_MAX + 128];
 };
 
-/* Fails unless the address is mapped to be read and executed. */
+/* Fails unless the address is mapped to be read and executed. For a short while, it goes on failing
+ * in a mapping that was not. */
 bool memory_map_find_code(uintptr_t address, struct mapping *mapping);
 
 #endif

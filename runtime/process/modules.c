@@ -55,6 +55,10 @@ static bool covers(const struct module *module, uintptr_t address) {
     return address >= module->code.start && address < module->code.end;
 }
 
+static bool overlaps(const struct module *module, struct byte_range range) {
+    return range.start < module->code.end && module->code.start < range.end;
+}
+
 static struct slot *claim_slot(void) {
     for (unsigned i = 0; i < MAX_MODULES; i++) {
         uint32_t version = slots[i].version;
@@ -88,12 +92,13 @@ record(const struct module *module, const struct mapping *mapping, const struct 
 
 enum search_result { FOUND, UNKNOWN, CHANGING };
 
-static enum search_result search(uintptr_t address, struct module *module) {
+/* Also retires all that is stale in `range`, which holds the address. */
+static enum search_result search(uintptr_t address, struct byte_range range,
+                                 struct module *module) {
     enum search_result result = UNKNOWN;
-    /* To the end, so that all that is stale there is retired before anything takes its place. */
     for (unsigned i = 0; i < slots_used; i++) {
         struct module candidate;
-        if (!covers(&slots[i].module, address)) continue;
+        if (!overlaps(&slots[i].module, range)) continue;
         unsigned state = examine(&slots[i], &candidate);
         if (state == SLOT_RETIRING) return CHANGING;
         if (state != SLOT_LIVE || !covers(&candidate, address)) continue;
@@ -107,16 +112,16 @@ static __attribute__((noinline)) bool discover(uintptr_t address, struct module 
     struct mapping mapping;
     if (!word_is_readable(address & ~(uintptr_t)3) || !memory_map_find_code(address, &mapping))
         return false;
-    enum search_result meanwhile = search(address, module);
-    if (meanwhile != UNKNOWN) return meanwhile == FOUND;
-
     struct loaded_elf elf;
     bool is_elf = loaded_elf_read(&mapping, &elf);
     *module = is_elf
                   ? (struct module){elf.code, elf.tables, elf.witness_address, 0}
                   : (struct module){.code = mapping.range, .witness_address = mapping.range.start};
-    if (!covers(module, address)) return false;
+    if (!covers(module, address) || !word_is_readable(module->witness_address)) return false;
     module->witness = *(const uint32_t *)module->witness_address;
+    /* The map file must lose what was here before it gains this. */
+    enum search_result meanwhile = search(address, module->code, module);
+    if (meanwhile != UNKNOWN) return meanwhile == FOUND;
 
     struct slot *slot = claim_slot();
     if (!slot) return false;
@@ -127,12 +132,13 @@ static __attribute__((noinline)) bool discover(uintptr_t address, struct module 
 }
 
 bool modules_find(uintptr_t address, struct module *module) {
-    enum search_result result = search(address, module);
+    enum search_result result = search(address, (struct byte_range){address, address + 1}, module);
     return result == UNKNOWN ? discover(address, module) : result == FOUND;
 }
 
 void modules_after_fork(void) {
     for (unsigned i = 0; i < slots_used; i++) slots[i].version = SLOT_FREE;
-    slots_used = unloads_under_way = 0;
+    slots_used = 0;
+    unloads_under_way = 0;
     module_epoch++;
 }

@@ -2,9 +2,9 @@
 #include "runtime/system/system.h"
 
 #define FUNCTION(name, body)                                                                       \
-    __asm__(".text\n.p2align 4\n.globl " name "\n.hidden " name "\n.type " name                    \
+    __asm__(".pushsection .text\n.p2align 4\n.globl " name "\n.hidden " name "\n.type " name       \
             ", %function\n" name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name            \
-            ", .-" name)
+            ", .-" name "\n.popsection")
 
 #ifdef __x86_64__
 FUNCTION("call_on_stack", "push %rbp\n"

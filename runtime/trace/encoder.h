@@ -32,7 +32,8 @@ struct encoder {
     uint64_t frames[EBS_MAX_DEPTH]; /* the current stack, outermost first */
 };
 
-/* The most bytes that a sample, or a record with its stack, can take. */
+/* The room that a sample, or a record with its stack, needs. What it does not use of that is either
+ * left alone or zeroed. */
 static inline size_t encoded_size_bound(size_t depth, size_t field_count) {
     return depth * (1 + EBS_MAX_VARINT) + (field_count + 4) * EBS_MAX_VARINT;
 }

@@ -8,6 +8,7 @@ enum {
     REGISTER_SP = 31,
     REGISTER_PC = 32,
     REGISTER_COUNT = 33,
+    SHORTEST_CALL = 4, /* bytes */
 };
 
 static inline uintptr_t context_register(const ucontext_t *context, unsigned number) {
@@ -15,6 +16,9 @@ static inline uintptr_t context_register(const ucontext_t *context, unsigned num
     if (number == REGISTER_PC) return machine->pc;
     return number == REGISTER_SP ? machine->sp : machine->regs[number];
 }
+
+/* Reads a register that CFI expressions use, but that no frame saves. */
+bool pseudo_register(uint64_t number, uintptr_t *value);
 
 /* Removes a pointer authentication code. This is XPACLRI, which older processors skip. */
 static inline uintptr_t strip_return_address(uintptr_t address) {

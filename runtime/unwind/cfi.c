@@ -155,6 +155,11 @@ static bool read_cie(struct cursor cursor, struct machine *machine) {
     return !cursor.failed && return_column < REGISTER_COUNT;
 }
 
+static uint16_t read_register_number(struct cursor *code) {
+    uint64_t number = cursor_uleb(code);
+    return number < REGISTER_COUNT ? number : REGISTER_COUNT; /* one that is never known */
+}
+
 static struct cfi_rule read_expression(struct cursor *code, enum cfi_how how) {
     struct cursor bytes = cursor_take(code, (uint32_t)cursor_uleb(code));
     return (struct cfi_rule){.how = how, .length = bytes.end - bytes.at, .operand = bytes.at};
@@ -174,7 +179,7 @@ static struct cfi_rule read_register_rule(const struct machine *machine, unsigne
     case CFA_VAL_OFFSET_SF:
         return (struct cfi_rule){.how = CFI_IS_OFFSET, .operand = cursor_sleb(code) * scale};
     case CFA_REGISTER:
-        return (struct cfi_rule){.how = CFI_IS_REGISTER, .number = cursor_uleb(code)};
+        return (struct cfi_rule){.how = CFI_IS_REGISTER, .number = read_register_number(code)};
     case CFA_EXPRESSION:
         return read_expression(code, CFI_AT_EXPRESSION);
     case CFA_VAL_EXPRESSION:
@@ -190,11 +195,26 @@ static struct cfi_rule read_register_rule(const struct machine *machine, unsigne
     }
 }
 
+/* DWARF does not allow changing half of the definition after an expression, but gcc does it in
+ * the epilogues of SVE frames, and so does hand-written code. They mean the last register or
+ * offset. */
+static void define_cfa(struct machine *machine, unsigned operation, struct cursor *code) {
+    struct cfi_rule *cfa = &machine->row->plain_cfa;
+    if (operation != CFA_DEF_CFA_OFFSET && operation != CFA_DEF_CFA_OFFSET_SF) {
+        cfa->how = CFI_IS_REGISTER;
+        cfa->number = read_register_number(code);
+    }
+    if (operation == CFA_DEF_CFA || operation == CFA_DEF_CFA_OFFSET)
+        cfa->operand = cursor_uleb(code);
+    else if (operation != CFA_DEF_CFA_REGISTER)
+        cfa->operand = cursor_sleb(code) * machine->cie.data_alignment;
+    machine->row->cfa = *cfa;
+}
+
 static void execute(struct machine *machine, struct cursor *code) {
     unsigned operation = cursor_unsigned(code, 1), operand = operation & CFA_OPERAND_MASK;
     bool has_operand = operation > CFA_OPERAND_MASK;
     if (has_operand) operation -= operand;
-    struct cfi_rule *cfa = &machine->row->cfa;
     switch (operation) {
     case CFA_NOP:
     case CFA_AARCH64_NEGATE_RA_STATE: /* return addresses are always stripped */
@@ -225,21 +245,12 @@ static void execute(struct machine *machine, struct cursor *code) {
     case CFA_DEF_CFA:
     case CFA_DEF_CFA_SF:
     case CFA_DEF_CFA_REGISTER:
-        cfa->how = CFI_IS_REGISTER;
-        cfa->number = cursor_uleb(code);
-        if (operation == CFA_DEF_CFA) cfa->operand = cursor_uleb(code);
-        if (operation == CFA_DEF_CFA_SF)
-            cfa->operand = cursor_sleb(code) * machine->cie.data_alignment;
-        break;
     case CFA_DEF_CFA_OFFSET:
     case CFA_DEF_CFA_OFFSET_SF:
-        if (cfa->how != CFI_IS_REGISTER) cursor_fail(code);
-        cfa->operand = operation == CFA_DEF_CFA_OFFSET
-                           ? cursor_uleb(code)
-                           : cursor_sleb(code) * machine->cie.data_alignment;
+        define_cfa(machine, operation, code);
         break;
     case CFA_DEF_CFA_EXPRESSION:
-        *cfa = read_expression(code, CFI_IS_EXPRESSION);
+        machine->row->cfa = read_expression(code, CFI_IS_EXPRESSION);
         break;
     default: {
         uint64_t number = has_operand ? operand : cursor_uleb(code);

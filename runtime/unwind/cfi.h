@@ -1,5 +1,4 @@
-/* Call frame information: what .eh_frame says of one address. Signal-safe, and safe on any bytes.
- */
+/* Call frame information: what .eh_frame says of an address. Signal-safe on any bytes. */
 #ifndef EBS_CFI_H
 #define EBS_CFI_H
 
@@ -32,8 +31,9 @@ struct cfi_rule {
 struct cfi_row {
     struct cfi_rule cfa; /* CFI_IS_REGISTER or CFI_IS_EXPRESSION, in sound data */
     struct cfi_rule registers[REGISTER_COUNT];
-    unsigned return_column; /* below REGISTER_COUNT */
-    bool is_signal_frame;   /* the caller was interrupted, so its pc is no return address */
+    struct cfi_rule plain_cfa; /* the last that was no expression; only the parser needs it */
+    unsigned return_column;    /* below REGISTER_COUNT */
+    bool is_signal_frame;      /* the caller was interrupted, so its pc is no return address */
 };
 
 static inline struct cursor cfi_expression(const struct cfi_rule *rule) {
@@ -48,5 +48,8 @@ bool cfi_find_row(const struct cfi_tables *tables, uintptr_t address, struct cfi
 /* Recognises code that comes without CFI or with too little, such as PLT stubs. `code` is readable
  * and holds `address`. Leaves `row` alone if it fails. One for each architecture. */
 bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cfi_row *row);
+
+/* Corrects the mistakes that compilers and libc are known to make. One for each architecture. */
+void cfi_mend_row(struct cfi_row *row);
 
 #endif

@@ -37,6 +37,7 @@ static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size) {
 static inline uint64_t cursor_unsigned(struct cursor *cursor, unsigned size) {
     struct cursor bytes = cursor_take(cursor, size);
     uint64_t value = 0;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no range holds address 0 */
     while (bytes.end > bytes.at) value = value << 8 | *(const uint8_t *)--bytes.end;
     return value;
 }

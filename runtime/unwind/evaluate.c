@@ -113,7 +113,8 @@ static uintptr_t compute(struct evaluation *state, unsigned operation) {
     }
     if ((operation >= OP_BREG0 && operation <= OP_BREG31) || operation == OP_BREGX) {
         uint64_t number = operation == OP_BREGX ? cursor_uleb(code) : operation - OP_BREG0;
-        if (!register_get(state->registers, number, &value)) cursor_fail(code);
+        if (!register_get(state->registers, number, &value) && !pseudo_register(number, &value))
+            cursor_fail(code);
         return value + cursor_sleb(code);
     }
     switch (operation) {
@@ -178,13 +179,43 @@ static bool apply(const struct cfi_rule *rule, const struct registers *registers
     }
 }
 
+/* Matches the expression "fp + offset", followed by a load if `loads`. */
+static bool is_fp_expression(const struct cfi_rule *rule, bool loads, uint64_t *offset) {
+    struct cursor code = cfi_expression(rule);
+    if (cursor_unsigned(&code, 1) != OP_BREG0 + REGISTER_FP) return false;
+    *offset = cursor_sleb(&code);
+    return (!loads || cursor_unsigned(&code, 1) == OP_DEREF) && !code.failed && code.at == code.end;
+}
+
+static bool saves_fp_at_fp(const struct cfi_row *row) {
+    const struct cfi_rule *fp = &row->registers[REGISTER_FP];
+    uint64_t offset = 0;
+    return fp->how == CFI_AT_EXPRESSION && is_fp_expression(fp, false, &offset) && offset == 0;
+}
+
+bool cfi_is_realigned(const struct cfi_row *row, uint64_t *cfa_slot) {
+    return row->cfa.how == CFI_IS_EXPRESSION && is_fp_expression(&row->cfa, true, cfa_slot) &&
+           saves_fp_at_fp(row);
+}
+
+/* gcc's CFI for a realigned frame says to the end that fp points to its own saved value. In the
+ * last two instructions it is the caller's again, and no longer points into the frame. */
+static bool fp_is_restored(const struct cfi_row *row, const struct registers *registers,
+                           uintptr_t cfa) {
+    uintptr_t fp = 0, sp = 0;
+    return row->cfa.how == CFI_IS_REGISTER && saves_fp_at_fp(row) &&
+           register_get(registers, REGISTER_FP, &fp) && register_get(registers, REGISTER_SP, &sp) &&
+           (fp < sp || fp >= cfa);
+}
+
 bool cfi_step(const struct cfi_row *row, struct stack_memory *memory, struct registers *registers) {
     uintptr_t cfa = 0, value = 0;
     if (!apply(&row->cfa, registers, memory, NULL, &cfa)) return false;
     struct registers caller = {0};
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
         const struct cfi_rule *rule = &row->registers[number];
-        if (rule->how != CFI_UNCHANGED) {
+        if (rule->how != CFI_UNCHANGED &&
+            (number != REGISTER_FP || !fp_is_restored(row, registers, cfa))) {
             if (apply(rule, registers, memory, &cfa, &value)) register_set(&caller, number, value);
         } else if (number == REGISTER_SP) {
             register_set(&caller, number, cfa);

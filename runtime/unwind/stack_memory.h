@@ -4,9 +4,17 @@
 
 #include "runtime/unwind/cursor.h"
 
+enum { WORD_SIZE = sizeof(uintptr_t), SMALLEST_PAGE = 4096 };
+
+static inline struct byte_range page_of(uintptr_t address) {
+    uintptr_t start = address - address % SMALLEST_PAGE;
+    return (struct byte_range){start, start + SMALLEST_PAGE};
+}
+
 /* The stack that a thread was started on. It may also run on others, of which nothing is known. */
 struct home_stack {
     struct byte_range readable; /* grows down as the thread goes deeper */
+    uintptr_t top;              /* only libc's frames lie above this */
     uintptr_t floor;            /* it cannot reach below this */
     bool grows_on_demand;       /* the main thread's: all above a stack pointer in it is mapped */
 };
@@ -15,7 +23,7 @@ struct home_stack {
 struct home_stack home_stack_at(uintptr_t top, size_t size, bool grows_on_demand);
 
 static inline bool range_holds_word(struct byte_range range, uintptr_t address) {
-    return address - range.start <= range.end - range.start - sizeof(uintptr_t);
+    return address - range.start <= range.end - range.start - WORD_SIZE;
 }
 
 /* Makes the stack readable down to `sp`, if `sp` is in it. */
@@ -31,6 +39,7 @@ bool stack_memory_move_window(struct stack_memory *memory, uintptr_t address);
 
 static inline uintptr_t load_word(uintptr_t address) {
     typedef uintptr_t __attribute__((may_alias, aligned(1))) word;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no window holds address 0 */
     return *(const word *)address;
 }
 

@@ -1,40 +1,41 @@
 #include "runtime/unwind/unwind.h"
 
 #include "runtime/process/modules.h"
+#include "runtime/system/system.h"
 #include "runtime/unwind/evaluate.h"
 #include "runtime/unwind/rule.h"
 
-/* The loader calls constructors from its entry code, which has no CFI and next to no frame. */
-enum { MAX_ENTRY_FRAME = 256 };
+/* A thread's entry code has next to no frame. */
+enum { MAX_ENTRY_FRAME = 64 };
 
 /* The walk tracks four registers. When a frame needs others, a second walk that tracks them all,
  * and is far slower, catches up with it. */
 struct walk {
     struct frame frame; /* its pc is the address to look up */
     struct stack_memory memory;
+    uint64_t salt;
     unsigned steps;
 
-    const ucontext_t *context; /* NULL if the walk started from `first` */
-    struct frame first;
+    const ucontext_t *context; /* NULL if the walk started from a frame */
     struct registers all;
     uintptr_t all_address;
     unsigned all_steps;
 };
 
-static void load_all_registers(struct walk *walk) {
+static void load_all_registers(struct walk *walk, const struct step *first) {
     walk->all.known = 0;
-    walk->all_address = walk->first.pc;
+    walk->all_address = first->pc;
     if (walk->context) {
         for (unsigned number = 0; number < REGISTER_COUNT; number++)
             register_set(&walk->all, number, context_register(walk->context, number));
     } else {
-        register_set(&walk->all, REGISTER_SP, walk->first.sp);
-        register_set(&walk->all, REGISTER_FP, walk->first.fp);
+        register_set(&walk->all, REGISTER_SP, first->sp);
+        register_set(&walk->all, REGISTER_FP, first->fp);
     }
 }
 
-static bool step_complex(struct walk *walk) {
-    if (walk->all_steps == 0) load_all_registers(walk);
+static bool step_complex(struct walk *walk, const struct step *first) {
+    if (walk->all_steps == 0) load_all_registers(walk, first);
     for (; walk->all_steps <= walk->steps; walk->all_steps++) {
         struct cfi_row row;
         if (row_for(walk->all_address, &row) != RULE_COMPLEX ||
@@ -48,66 +49,101 @@ static bool step_complex(struct walk *walk) {
     return true;
 }
 
-static __attribute__((noinline)) bool step(struct walk *walk, struct rule rule) {
-    if (rule.kind >= RULE_COMPLEX) return rule.kind == RULE_COMPLEX && step_complex(walk);
-    struct frame *frame = &walk->frame;
-    uintptr_t base = rule.from_fp ? frame->fp : frame->sp, cfa = base + rule.cfa;
-    uintptr_t return_address = frame->link;
-    if (rule.kind == RULE_REALIGNED && !stack_memory_read(&walk->memory, cfa, &cfa)) return false;
-    uintptr_t return_slot = (rule.kind == RULE_REALIGNED ? cfa : base) + rule.return_address;
-    if ((rule.kind != RULE_LEAF &&
-         !stack_memory_read(&walk->memory, return_slot, &return_address)) ||
-        (rule.saves_fp && !stack_memory_read(&walk->memory, base + rule.saved_fp, &frame->fp)))
-        return false;
-    *frame = (struct frame){strip_return_address(return_address) - 1, cfa, frame->fp, 0};
+/* The marker for a stack whose outermost step is `last`, or 0 if that is the thread's root. */
+static uint64_t marker_after(const struct unwinder *unwinder, const struct step *last) {
+    /* The loader calls constructors from its entry code, which has no CFI. */
+    if (last->rule.kind == RULE_NO_CFI && unwinder->entry_sp - last->sp <= MAX_ENTRY_FRAME)
+        return 0;
+    /* A coroutine's first frame may also call itself the outermost, even within the home stack. */
+    bool is_root = last->rule.kind == RULE_OUTERMOST &&
+                   last->sp + MAX_ENTRY_FRAME >= unwinder->home.top &&
+                   last->sp < unwinder->home.readable.end + SMALLEST_PAGE;
+    return is_root ? 0 : EBS_FRAME_CUT;
+}
+
+/* Steps on while that is quick, and no further than `most` steps or the stack pointer `goal`. Each
+ * address goes to `out`. Returns the number of steps. */
+static __attribute__((noinline)) size_t take_quick_steps(struct walk *walk, struct step *steps,
+                                                         uint64_t *out, size_t most,
+                                                         uintptr_t goal) {
+    const struct byte_range window = walk->memory.window;
+    const uint64_t salt = walk->salt;
+    struct frame frame = walk->frame;
+    size_t count = 0;
+    for (; count < most && frame.sp < goal; count++) {
+        union rule rule;
+        if (!rule_read(rule_cache, rule_place_of(frame.pc), frame.pc ^ salt, &rule)) break;
+        steps[count] = (struct step){frame.pc, frame.sp, frame.fp, rule};
+        out[count] = frame.pc;
+        if (!rule_step_quickly(rule, window, &frame)) break;
+    }
+    if (count) walk->frame = (struct frame){frame.pc, frame.sp, frame.fp, 0};
+    return count;
+}
+
+static bool take_any_step(struct walk *walk, union rule rule, struct unwinder *unwinder) {
+    if (rule.kind < RULE_COMPLEX) return rule_step(rule, &walk->memory, &walk->frame);
+    if (rule.kind > RULE_COMPLEX || !step_complex(walk, unwinder->trail.steps)) return false;
+    home_stack_reach(&unwinder->home, walk->frame.sp); /* it may have come from a signal's stack */
     return true;
 }
 
-static bool is_root(const struct unwinder *unwinder, enum rule_kind kind, uintptr_t sp) {
-    if (kind == RULE_NO_CFI) return unwinder->entry_sp - sp <= MAX_ENTRY_FRAME;
-    /* A coroutine's first frame may also call itself the outermost. */
-    return kind == RULE_OUTERMOST && range_holds_word(unwinder->home.readable, sp);
+/* Moves *old, a step that still holds, out to `frame`. Returns whether it is that very frame. */
+static bool meets(struct step **old, const struct step *end, const struct frame *frame) {
+    for (; *old < end && (*old)->sp <= frame->sp; ++*old)
+        if ((*old)->sp == frame->sp && (*old)->pc == frame->pc && (*old)->fp == frame->fp)
+            return true;
+    return false;
+}
+
+/* Writes the frames at *out, and moves it past them. Returns the marker that they need, or 0. */
+static uint64_t write_stack(struct unwinder *unwinder, struct walk *walk, uint64_t **out) {
+    const uint64_t *end =
+        unwinder->frames + (unwinder->max_depth ? unwinder->max_depth : EBS_MAX_DEPTH - 1);
+    struct trail *trail = &unwinder->trail;
+    struct step *const none = trail_end(trail);
+    struct step *old = trail_check(trail, walk->salt, &walk->memory, walk->frame.sp);
+    while (*out < end && walk->steps < MAX_STEPS) {
+        struct step *step = &trail->steps[walk->steps];
+        if (meets(&old, none, &walk->frame)) {
+            trail_join(trail, step, old);
+            uint64_t *at = *out;
+            for (; old < none && at < end; at += !old++->rule.hidden) *at = old->pc;
+            *out = at;
+            if (old < none) break;
+            return marker_after(unwinder, none - 1);
+        }
+        if (step == old) old = none; /* the new steps need its room */
+        size_t count = take_quick_steps(walk, step, *out, min_u64(end - *out, old - step),
+                                        old < none ? old->sp : UINTPTR_MAX);
+        *out += count;
+        walk->steps += count;
+        if (count) continue;
+
+        const struct frame *frame = &walk->frame;
+        *step = (struct step){frame->pc, frame->sp, frame->fp, rule_for(frame->pc, walk->salt)};
+        if (!step->rule.hidden) *(*out)++ = frame->pc;
+        if (!take_any_step(walk, step->rule, unwinder)) {
+            uint64_t marker = marker_after(unwinder, step);
+            trail_join(trail, step + 1, none);
+            return marker;
+        }
+        walk->steps++;
+    }
+    return unwinder->max_depth ? EBS_FRAME_LIMITED : EBS_FRAME_CUT;
 }
 
 static struct stack walk_from(struct unwinder *unwinder, struct frame frame,
                               const ucontext_t *context, uint64_t *out) {
-    uint64_t salt = rule_salt(modules_epoch());
-    home_stack_reach(&unwinder->home, frame.sp);
     struct walk walk;
+    walk.frame = frame;
+    home_stack_reach(&unwinder->home, frame.sp);
     walk.memory = (struct stack_memory){&unwinder->home, unwinder->home.readable};
+    walk.salt = rule_salt(modules_epoch());
     walk.context = context;
-    walk.first = frame;
-    walk.all_steps = 0;
+    walk.steps = walk.all_steps = 0;
 
-    const uint64_t *end =
-        unwinder->frames + (unwinder->max_depth ? unwinder->max_depth : EBS_MAX_DEPTH - 1);
-    uint64_t marker = unwinder->max_depth ? EBS_FRAME_LIMITED : EBS_FRAME_CUT;
-    struct byte_range window = walk.memory.window;
-    /* The runtime's own frames are steps, but not frames. */
-    for (unsigned steps = 0; out < end && steps < 2 * EBS_MAX_DEPTH; steps++) {
-        struct rule rule = rule_for(frame.pc, salt);
-        *out = frame.pc;
-        out += rule.shown;
-        uintptr_t base = rule.from_fp ? frame.fp : frame.sp;
-        uintptr_t return_slot = base + rule.return_address, fp_slot = base + rule.saved_fp;
-        if (__builtin_expect(rule.kind == RULE_ORDINARY && range_holds_word(window, return_slot) &&
-                                 range_holds_word(window, fp_slot),
-                             1)) {
-            uintptr_t saved_fp = load_word(fp_slot);
-            frame = (struct frame){strip_return_address(load_word(return_slot)) - 1,
-                                   base + rule.cfa, rule.saves_fp ? saved_fp : frame.fp, 0};
-            continue;
-        }
-        walk.frame = frame;
-        walk.steps = steps;
-        if (rule.kind > RULE_COMPLEX || !step(&walk, rule)) {
-            marker = is_root(unwinder, rule.kind, frame.sp) ? 0 : EBS_FRAME_CUT;
-            break;
-        }
-        frame = walk.frame;
-        window = walk.memory.window;
-        if (rule.kind == RULE_COMPLEX) home_stack_reach(&unwinder->home, frame.sp);
-    }
+    uint64_t marker = write_stack(unwinder, &walk, &out);
     if (marker) *out++ = marker;
     return (struct stack){unwinder->frames, out - unwinder->frames};
 }
@@ -121,17 +157,13 @@ struct stack unwind_context(struct unwinder *unwinder, const ucontext_t *context
 
 struct stack unwind_frame(struct unwinder *unwinder, struct frame frame, uintptr_t leaf) {
     /* Making its rule also puts its module in the map. */
-    bool has_leaf = leaf && rule_for(leaf, rule_salt(modules_epoch())).shown;
+    bool has_leaf = leaf && !rule_for(leaf, rule_salt(modules_epoch())).hidden;
     unwinder->frames[0] = leaf;
     return walk_from(unwinder, frame, NULL, unwinder->frames + has_leaf);
 }
 
 bool unwind_to_caller(const struct home_stack *home, struct frame *frame) {
-    struct walk walk;
-    walk.memory = (struct stack_memory){home, home->readable};
-    walk.frame = *frame;
-    struct rule rule = rule_for(frame->pc, rule_salt(modules_epoch()));
-    if (rule.kind >= RULE_COMPLEX || !step(&walk, rule)) return false;
-    *frame = walk.frame;
-    return true;
+    union rule rule = rule_for(frame->pc, rule_salt(modules_epoch()));
+    return rule.kind < RULE_COMPLEX &&
+           rule_step(rule, &(struct stack_memory){home, home->readable}, frame);
 }

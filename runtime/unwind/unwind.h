@@ -6,11 +6,14 @@
 #include "runtime/trace/encoder.h"
 #include "runtime/unwind/registers.h"
 #include "runtime/unwind/stack_memory.h"
+#include "runtime/unwind/trail.h"
 
+/* Zero it, and set the first three fields. They may change between uses. */
 struct unwinder {
     struct home_stack home;
     uintptr_t entry_sp; /* on the main thread, the stack pointer at the program's entry; else 0 */
     unsigned max_depth; /* the user's limit, or 0 */
+    struct trail trail;
     uint64_t frames[EBS_MAX_DEPTH];
 };
 

@@ -6,7 +6,7 @@
 enum { ANY = -1, END = -2 };
 
 struct known_code {
-    short bytes[18];
+    short bytes[24];
     /* For each instruction: where it starts, and the bytes pushed since the call by then. */
     struct {
         uint8_t offset, pushed;
@@ -15,6 +15,7 @@ struct known_code {
 };
 
 #define WORD ANY, ANY, ANY, ANY
+#define SUB_8_RSP 0x48, 0x83, 0xec, 0x08
 #define ENDBR64 0xf3, 0x0f, 0x1e, 0xfa
 
 static const struct known_code known_code[] = {
@@ -29,9 +30,21 @@ static const struct known_code known_code[] = {
     {{0x0f, 0x05, 0x48, 0x85, 0xc0, ANY, ANY, 0x74, 0x01, 0xc3, END},
      {{0, 0}, {2, 0}, {5, 0}, {7, 0}, {9, 0}},
      1},
-    /* The first instruction of _init and _fini, where a page fault is likely. */
-    {{0x48, 0x83, 0xec, 0x08, 0x48, END}, {{0, 0}}, 4},
-    {{ENDBR64, 0x48, 0x83, 0xec, 0x08, 0x48, END}, {{0, 0}, {4, 0}}, 4},
+    /* Where page faults are likely: the start of _init, _fini, frame_dummy and their kin. */
+    {{SUB_8_RSP, 0x48, 0x8b, 0x05, WORD, 0x48, 0x85, 0xc0, 0x74, END},
+     {{0, 0}, {4, 8}, {11, 8}},
+     4},
+    {{ENDBR64, SUB_8_RSP, 0x48, END}, {{0, 0}}, 4},
+    {{SUB_8_RSP, 0x48, 0x83, 0xc4, 0x08, 0xc3, END}, {{0, 0}, {4, 8}, {8, 0}}, 4},
+    {{ENDBR64, 0xe9, END}, {{0, 0}, {4, 0}}, 16},
+    {{ENDBR64, 0x80, 0x3d, WORD, 0x00, 0x75, END}, {{0, 0}, {4, 0}, {11, 0}}, 16},
+    /* The trampolines that gcc puts on the stack for nested functions, as Fortran has them. */
+    {{0x49, 0xbb, WORD, WORD, 0x49, 0xba, WORD, WORD, 0x49, 0xff, 0xe3, END},
+     {{0, 0}, {10, 0}, {20, 0}},
+     1},
+    {{0x41, 0xbb, WORD, 0x49, 0xba, WORD, WORD, 0x49, 0xff, 0xe3, END},
+     {{0, 0}, {6, 0}, {16, 0}},
+     1},
 };
 
 static bool matches(struct cursor code, const struct known_code *known) {
@@ -57,3 +70,6 @@ bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cf
     }
     return false;
 }
+
+/* The one known mistake takes registers to tell: see fp_is_restored(). */
+void cfi_mend_row(struct cfi_row *row) { (void)row; }

@@ -8,6 +8,7 @@ enum {
     REGISTER_PC = 16,
     REGISTER_LINK = REGISTER_PC, /* the column of the return address; there is no such register */
     REGISTER_COUNT = 17,
+    SHORTEST_CALL = 2, /* bytes */
 };
 
 static inline uintptr_t context_register(const ucontext_t *context, unsigned number) {
@@ -15,6 +16,11 @@ static inline uintptr_t context_register(const ucontext_t *context, unsigned num
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
         REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
     return context->uc_mcontext.gregs[place[number]];
+}
+
+static inline bool pseudo_register(uint64_t number, const uintptr_t *value) {
+    (void)number, (void)value;
+    return false;
 }
 
 static inline uintptr_t strip_return_address(uintptr_t address) { return address; }
