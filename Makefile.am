@@ -22,7 +22,8 @@ include tests/symbols/build.am
 include tests/postproc/build.am
 include tests/report/build.am
 include tests/scale/build.am
-include tests/fuzz/traces.am
+include tests/unwind/build.am
+include tests/fuzz/build.am
 
 # README.sampling's list of settings is tau_exec's; a test checks that it is current.
 .PHONY: update-manual
