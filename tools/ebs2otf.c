@@ -29,8 +29,7 @@ int main(int argc, char **argv) {
     results_begin(&results, traces.output, KINDS);
     struct profile *profile = profile_read_share(run, PROFILE_TOTALS, NULL);
     say_losses(profile);
-    write_otf2(results.staging, profile, &rules,
-               enter_leave ? OTF2_ENTER_LEAVE : OTF2_CALLING_CONTEXTS);
+    write_otf2(&results, profile, &rules, enter_leave ? OTF2_ENTER_LEAVE : OTF2_CALLING_CONTEXTS);
     results_commit(&results);
 
     write_result_path(stdout, "For trace viewers", traces.output, OTF2_ARCHIVE_NAME ".otf2");

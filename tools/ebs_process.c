@@ -30,8 +30,8 @@ int main(int argc, char **argv) {
     struct results results;
     results_begin(&results, traces.output, kinds);
     struct profile *profile = profile_read_share(run, PROFILE_BY_THREAD, NULL);
-    if (!profiles_only) write_tau_processed(&results, profile, &rules);
     write_tau_profiles(&results, profile, &rules);
+    if (!profiles_only) write_tau_processed(&results, profile, &rules);
     results_commit(&results);
 
     write_overview(stdout, profile);

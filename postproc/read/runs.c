@@ -1,5 +1,6 @@
 #include "postproc/read/runs.h"
 
+#include "postproc/read/clocks.h"
 #include "postproc/read/map_file.h"
 #include "postproc/support/messages.h"
 
@@ -162,6 +163,7 @@ void run_load(struct run *run) {
         run->processes->pdata[kept++] = process;
     }
     g_ptr_array_set_size(run->processes, kept);
+    clocks_align(run);
 }
 
 const char *run_setting(const struct run *run, const char *name) {

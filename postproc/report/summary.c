@@ -1,5 +1,6 @@
 #include "postproc/report/summary.h"
 
+#include "postproc/read/clocks.h"
 #include "postproc/report/costs.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
@@ -53,6 +54,12 @@ static void add_size(struct report *report, const struct totals *totals) {
              elapsed_seconds(profile));
 }
 
+static void add_hosts(struct report *report, const struct run *run, bool only_if_doubtful) {
+    bool doubtful;
+    g_autofree char *hosts = clocks_describe(run, &doubtful);
+    if (hosts && (doubtful || !only_if_doubtful)) ADD_FACT(report, !doubtful, "Hosts", "%s", hosts);
+}
+
 static void add_measures(struct report *report, const struct profile *profile,
                          const struct totals *totals) {
     const struct run *run = profile->run;
@@ -61,6 +68,7 @@ static void add_measures(struct report *report, const struct profile *profile,
     ADD_FACT(report, false, "Program", "%s", def_value(run->def, "executable", "unknown"));
     ADD_FACT(report, true, "Run", "%s, started %s", run->id, date);
     add_size(report, totals);
+    add_hosts(report, run, false);
     ADD_FACT(report, true, "Source", "%s, period %" PRIu64 " %s",
              def_value(run->def, "source", "unknown"), profile_units(profile, run_period(run)),
              run->counts_events ? "events" : "us");
@@ -205,6 +213,7 @@ void say_losses(const struct profile *profile) {
     struct report report;
     report_init(&report, NULL, profile);
     add_losses(&report, profile, &totals);
+    add_hosts(&report, profile->run, true);
     add_notes(&report, profile->run);
     for (size_t i = 0; i < report.facts->len; i++) {
         const struct fact *fact = &g_array_index(report.facts, struct fact, i);

@@ -38,8 +38,10 @@ static const char *start_transport(void) {
 }
 
 void team_join(void) {
+    static bool tried;
     struct launched_task task = launched_task();
-    if (task.count == 1) return;
+    if (tried || task.count == 1) return;
+    tried = true;
     const char *obstacle = task.has_mpi ? load_transport() : "they were started without MPI";
     if (transport) obstacle = start_transport();
     if (size > 1) {

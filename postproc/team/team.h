@@ -13,7 +13,7 @@
 #include <stdbool.h>
 
 /* Call it while no other thread runs. Of several tasks that MPI cannot join, only the first
- * returns. */
+ * returns. Later calls do nothing. */
 void team_join(void);
 
 /* Waits for all, and returns only in the leader. */

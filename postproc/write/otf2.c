@@ -6,6 +6,7 @@
 #include "postproc/team/team.h"
 #include "postproc/tree/timeline.h"
 #include "postproc/write/otf2_definitions.h"
+#include "postproc/write/otf2_size.h"
 
 #include <otf2/OTF2_Pthread_Locks.h>
 
@@ -119,15 +120,16 @@ static void free_chunk(void *data G_GNUC_UNUSED, OTF2_FileType type G_GNUC_UNUSE
     g_clear_pointer(chunk, g_free);
 }
 
-void write_otf2(const char *directory, const struct profile *profile,
+void write_otf2(const struct results *results, const struct profile *profile,
                 const struct place_rules *rules, enum otf2_style style) {
     static const OTF2_FlushCallbacks FLUSHING = {.otf2_pre_flush = always_flush};
     static const OTF2_MemoryCallbacks MEMORY = {allocate_chunk, free_chunk};
     struct archive archive;
     otf2_layout_init(&archive.layout, profile, rules, style);
+    otf2_need_room(results, &archive.layout);
     OTF2_Error_RegisterCallback(on_error, NULL);
     OTF2_Archive *handle = archive.handle = OTF2_Archive_Open(
-        directory, OTF2_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+        results->staging, OTF2_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
         otf2_definition_chunk(&archive.layout), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     OTF2_Archive_SetFlushCallbacks(handle, &FLUSHING, NULL);
     OTF2_Archive_SetMemoryCallbacks(handle, &MEMORY, NULL);

@@ -4,6 +4,7 @@
 
 #include "postproc/tree/profile.h"
 #include "postproc/write/places.h"
+#include "postproc/write/results.h"
 
 #define OTF2_ARCHIVE_NAME "ebstrace"
 /* Near the start of the anchor file and of the global definitions. */
@@ -11,8 +12,8 @@
 
 enum otf2_style { OTF2_CALLING_CONTEXTS, OTF2_ENTER_LEAVE };
 
-/* `directory` must not hold an archive yet. Any error is a failure. */
-void write_otf2(const char *directory, const struct profile *profile,
+/* Fails at the start if it would not fit. Any error is a failure. */
+void write_otf2(const struct results *results, const struct profile *profile,
                 const struct place_rules *rules, enum otf2_style style);
 
 #endif

@@ -151,17 +151,28 @@ void results_commit(struct results *results) {
     g_mutex_unlock(&committing);
 }
 
+/* As the leader sees it, so that all decide alike. */
+static double room_for(const struct results *results) {
+    uint64_t room = 0;
+    struct statvfs disk;
+    team_wait(); /* for what the others are still writing */
+    if (team_leads())
+        room = statvfs(results->staging, &disk) == 0 && disk.f_blocks
+                   ? (uint64_t)disk.f_bavail * disk.f_frsize
+                   : UINT64_MAX;
+    team_sum(&room, sizeof room);
+    return (double)room;
+}
+
+bool results_fit(const struct results *results, double bytes) { return bytes <= room_for(results); }
+
 void results_need_room(const struct results *results, double bytes, const char *what,
                        const char *smaller) {
-    struct statvfs disk;
-    if (team_leads() && statvfs(results->staging, &disk) == 0 && disk.f_blocks) {
-        double room = (double)disk.f_bavail * (double)disk.f_frsize;
-        if (bytes > room)
-            fail("%s would take %.0f MB, but %s has room for %.0f MB; use %s, or choose another "
-                 "directory with -o",
-                 what, bytes / 1e6, results->directory, room / 1e6, smaller);
-    }
-    team_wait();
+    double room = room_for(results);
+    if (bytes > room)
+        fail("%s would take %.0f MB, but %s has room for %.0f MB; use %s, or choose another "
+             "directory with -o",
+             what, bytes / 1e6, results->directory, room / 1e6, smaller);
 }
 
 static _Noreturn void fail_to_write(const struct result_file *file) {

@@ -33,8 +33,9 @@ void results_commit(struct results *results);
 /* Turns SIGHUP, SIGINT and SIGTERM into failures. Call it while no other thread runs. */
 void catch_interruptions(void);
 
-/* Fails if `what` would not fit there, and offers `smaller` instead. Only the leader's `bytes`
- * count. */
+/* All of the team must call these two. The second fails if `what` would not fit, and offers
+ * `smaller` instead. */
+bool results_fit(const struct results *results, double bytes);
 void results_need_room(const struct results *results, double bytes, const char *what,
                        const char *smaller);
 

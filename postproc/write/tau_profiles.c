@@ -2,6 +2,7 @@
 #include "postproc/support/parallel.h"
 #include "postproc/support/progress.h"
 #include "postproc/team/shares.h"
+#include "postproc/team/team.h"
 #include "postproc/tree/call_tree.h"
 #include "postproc/tree/thread_tree.h"
 #include "postproc/write/tau_file.h"
@@ -14,11 +15,16 @@
 /* With the last few names added, a row stays below pprof's 64 KiB. */
 enum { MAX_PATH_BYTES = 48 << 10 };
 
+/* About what a row has beside its frames, and a file beside its rows. */
+enum { ROW_BYTES = 110, FILE_BYTES = 4096 };
+
 struct writer {
     const struct results *results;
     const struct profile *profile;
     struct call_tree tree;
     struct thread_tree *scratch; /* for each worker */
+    const uint32_t *row_sizes;   /* for each node */
+    _Atomic uint64_t bytes;
 };
 
 static void append_part(GString *text, const char *part) {
@@ -116,12 +122,44 @@ static void write_thread(size_t index, unsigned worker, void *data) {
     progress_add(thread->file.windows);
 }
 
+static void measure_thread(size_t index, unsigned worker, void *data) {
+    struct writer *writer = data;
+    const struct thread *thread = &writer->profile->threads[index];
+    struct thread_tree *costs = &writer->scratch[worker];
+    thread_tree_fill(costs, &writer->tree, thread);
+    uint64_t bytes = FILE_BYTES;
+    for (size_t i = 0; i < costs->nodes->len; i++)
+        bytes += writer->row_sizes[g_array_index(costs->nodes, uint32_t, i)];
+    writer->bytes += bytes;
+    progress_add(thread->file.windows);
+}
+
+/* Each row spells its whole path out, so deep and varied stacks make profiles large. */
+static void check_room(struct writer *writer) {
+    const struct call_tree *tree = &writer->tree;
+    g_autofree uint32_t *sizes = NEW_ARRAY(uint32_t, tree->count);
+    double all_rows = sizes[0] = ROW_BYTES;
+    for (uint32_t i = 1; i < tree->count; i++)
+        all_rows += sizes[i] =
+            sizes[tree->nodes[i].parent] + strlen(UNWIND_STEP) + strlen(call_tree_text(tree, i));
+    if (results_fit(writer->results,
+                    (FILE_BYTES + all_rows) * (double)writer->profile->thread_count))
+        return;
+    writer->row_sizes = sizes;
+    for_own_threads(writer->profile, "Measuring the profiles", measure_thread, writer);
+    uint64_t bytes = writer->bytes;
+    team_sum(&bytes, sizeof bytes);
+    results_need_room(writer->results, (double)bytes, "the profiles",
+                      "TAU_EBS_RESOLUTION=function");
+}
+
 void write_tau_profiles(const struct results *results, const struct profile *profile,
                         const struct place_rules *rules) {
     g_autofree struct thread_tree *scratch = NEW_ARRAY(struct thread_tree, worker_count());
     struct writer writer = {.results = results, .profile = profile, .scratch = scratch};
     struct tree_naming naming = {name_frame, rules, MAX_PATH_BYTES, strlen(UNWIND_STEP)};
     call_tree_by_text(&writer.tree, profile, &naming);
+    check_room(&writer);
     for_own_threads(profile, "Writing profiles", write_thread, &writer);
     for (size_t i = 0; i < worker_count(); i++) thread_tree_clear(&scratch[i]);
     call_tree_clear(&writer.tree);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/sysinfo.h>
+#include <sys/timex.h>
 #include <sys/utsname.h>
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -50,15 +51,35 @@ static void describe_process(struct text *def, const char *program) {
     text_add(def, "run %s\nrun-reused %u\n", launch->run, launch->run_reused);
     if (launch->has_rank) text_add(def, "rank %lu\n", launch->rank);
     if (launch->ranks) text_add(def, "ranks %lu\n", launch->ranks);
+    uint64_t start_ns = monotonic_ns(); /* readers rely on the epoch being read second */
     text_add(def, "leader %lx\nrole %s\npid %lu\nppid %lu\nclock %lu %lu\n", launch->leader,
              launch_is_leader(launch) ? "leader" : "helper", pid, SYS(getppid),
-             monotonic_ns() / NS_PER_US, clock_ns(CLOCK_REALTIME) / NS_PER_US);
+             start_ns / NS_PER_US, clock_ns(CLOCK_REALTIME) / NS_PER_US);
     char path[PATH_MAX + 1];
     long length = SYS(readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX);
     path[length < 0 ? 0 : length] = 0;
     add_line(def, "executable", path);
     add_line(def, "program", program);
     if (SYS(getcwd, path, PATH_MAX) > 0) add_line(def, "cwd", path);
+}
+
+/* What it takes to compare times with other ranks'. */
+static void describe_clock(struct text *def) {
+    char boot[sizeof "01234567-0123-0123-0123-0123456789ab"] = "", space[32] = "";
+    long descriptor = file_open("/proc/sys/kernel/random/boot_id", O_RDONLY);
+    if (descriptor >= 0) {
+        SYS(read, descriptor, boot, sizeof boot - 1);
+        SYS(close, descriptor);
+    }
+    SYS(readlinkat, AT_FDCWD, "/proc/self/ns/time", space, sizeof space - 1);
+    if (*boot) text_add(def, "clock-id %s%s%s\n", boot, *space ? " " : "", space);
+
+    struct timex ntp = {0}; /* without modes, it only reads */
+    long state = SYS(adjtimex, &ntp);
+    if (state == TIME_ERROR)
+        add_line(def, "clock-error", "unsynchronized");
+    else if (state >= 0)
+        text_add(def, "clock-error %lu %lu\n", ntp.esterror, ntp.maxerror);
 }
 
 static void describe_machine(struct text *def) {
@@ -118,6 +139,7 @@ bool process_files_create(const struct launch *identity, const struct settings *
     text_add(&content, EBS_DEF_MAGIC " %u\n", EBS_FORMAT_VERSION);
     describe_process(&content, program);
     describe_machine(&content);
+    if (launch->has_rank) describe_clock(&content);
     describe_settings(&content, settings);
     context = 0;
     long result = create("def", &content);

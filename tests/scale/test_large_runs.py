@@ -2,9 +2,12 @@
 
 import os
 import pathlib
+import random
+import re
 
 import pytest
-from harness import Profile, build, run, sample
+from harness import Profile, build, require, run, sample
+from traces import Process
 
 GENERATE = pathlib.Path(os.environ["EBS_TEST_BUILD"]) / "tests/bench/generate"
 
@@ -34,3 +37,45 @@ def test_generated_run_is_like_its_seed(generate):
     assert "70 ranks, 70 processes, 140 threads" in report.stdout and " 140000 samples" in report.stdout
     assert not report.stderr
     assert set(Profile("big").stacks) <= set(Profile("seed").stacks)
+
+
+def on_disk_of(size, *command):
+    """Runs a command with a file system of `size` bytes at out/, and lists what it leaves there."""
+    pathlib.Path("out").mkdir(exist_ok=True)
+    script = f'mount -t tmpfs -o size={size} none out || exit 77; "$@" >&2; echo $?; ls out'
+    require("unshare")
+    result = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", *command, status=None)
+    if result.returncode:
+        pytest.skip(f"cannot mount a small file system: {result.stderr}")
+    status, *names = result.stdout.split()
+    return int(status), names, result.stderr
+
+
+@pytest.mark.parametrize("command", [
+    "ebs2otf", "ebs2otf --enter-leave", "ebs_process", "ebs_process --profiles-only"])
+def test_only_what_would_not_fit_is_refused(command):
+    require(command.split()[0])
+    choose = random.Random(1).choices
+    for rank in range(4):
+        thread = Process(pid=10 + rank, rank=rank).thread()
+        for _ in range(1000):
+            thread.sample(choose(["start", "solve", "multiply", "exchange"], k=16), 40)
+        thread.save()
+    run(*command.split(), "-o", "whole")
+    size = sum(path.stat().st_size for path in pathlib.Path("whole").rglob("*"))
+    status, names, errors = on_disk_of(int(size * 0.75), *command.split(), "-o", "out")
+    assert (status, names) == (1, []) and re.search(r"would take \d+ MB, but out has room .*; use ", errors)
+    assert on_disk_of(int(size * 1.5), *command.split(), "-o", "out")[0] == 0
+
+
+def test_progress_shows_only_on_a_terminal(generate):
+    generate(1, 1, 500_000)
+    # It is shown once a command has taken a while, so reading is made slow.
+    require("strace", "script")
+    slow = "strace -f -o /dev/null -e trace=lseek -e inject=lseek:delay_enter=100000 ebs_report -j1 big"
+    plain = run(*slow.split(), status=None)
+    if plain.returncode:
+        pytest.skip(plain.stderr)
+    assert not plain.stderr
+    shown = run("script", "-qec", slow, "/dev/null", env={"TERM": "xterm"}).stdout
+    assert re.search(r"Reading traces: \d+%", shown) and "\033[KProgram:" in shown

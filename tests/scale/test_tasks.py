@@ -72,10 +72,15 @@ def test_ebs2otf(varied_run, style):
     run("otf2-print", "--silent", "-Werror", "out/ebstrace.otf2")
 
 
+def listed_in_help(title):
+    section = run(PREFIX / "bin/ebs_report", "--help").stdout.split(f"\n{title}:\n")[1].split("\n\n")[0]
+    return re.findall(r"^  (\w+)", section, re.M)
+
+
 REPORTS = [
-    "--top=50",
-    "--format=folded",
-    "--rank=1,4 --ignore=multiply",
+    *(f"--view={view} --format=json" + " --base=traces" * (view == "diff") for view in listed_in_help("Views")),
+    *(f"--format={name}" for name in listed_in_help("Formats")),
+    "--view=threads --rank=1,4 --ignore=multiply --time=0.01:30",
 ]
 
 
