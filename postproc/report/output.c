@@ -31,8 +31,8 @@ static FILE *open_aside(struct output *output, const struct stat *earlier) {
 
 void output_open(struct output *output, const char *path) {
     *output = (struct output){.file = stdout};
-    if (!team_leads() || !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-        return;
+    if (!team_leads()) path = "/dev/null";
+    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return;
     struct stat status;
     bool exists = stat(path, &status) == 0, special = exists && !S_ISREG(status.st_mode);
     g_autofree char *target = special ? NULL : realpath(path, NULL); /* a link stays one */

@@ -78,8 +78,8 @@ def time_commands(options: argparse.Namespace, out: pathlib.Path) -> None:
 
 
 def beside_libotf2(options: argparse.Namespace, out: pathlib.Path) -> None:
-    for style, flags in (("samples", []), ("enter-leave", ["--enter-leave"])):
-        command = ["ebs2otf", *flags, options.traces, "-o", str(out)]
+    for style, name in (("samples", "ebs2otf"), ("enter-leave", "ebs2otf --enter-leave")):
+        command = [*name.split(), options.traces, "-o", str(out)]
         output_of(*command)
         definitions = output_of("otf2-print", "-G", out / "ebstrace.otf2")
         events = sum(map(int, re.findall(r"# Events: (\d+)", definitions)))
