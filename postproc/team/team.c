@@ -44,7 +44,7 @@ void team_join(void) {
     tried = true;
     const char *obstacle = task.has_mpi ? load_transport() : "they were started without MPI";
     if (transport) obstacle = start_transport();
-    if (size > 1) {
+    if (transport && !obstacle) {
         messages_join(team_leads(), transport->abort);
         return;
     }

@@ -72,7 +72,7 @@ def generate(options: argparse.Namespace, _: pathlib.Path) -> None:
 def time_commands(options: argparse.Namespace, out: pathlib.Path) -> None:
     samples = count_samples(options.traces)
     for command in options.command or COMMANDS:
-        words: List[str] = [*command.split(), options.traces, "-o", f"{out}{'.report' * ('report' in command)}"]
+        words = [*command.split(), options.traces, "-o", f"{out}{'.report' * ('report' in command)}"]
         compare({f"{command} -j{jobs}": [*words, f"-j{jobs}"] for jobs in options.jobs.split(",")},
                 options.runs, out, samples)
 

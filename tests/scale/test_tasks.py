@@ -11,7 +11,8 @@ from runs import Linked, unbalanced_run
 
 PLUGIN = next(PREFIX.glob("lib*/ebs/ebs_mpi.so"), None)
 # Open MPI otherwise spends a second looking for networks.
-QUICK = {"TERM": "xterm", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_odls_base_sigkill_timeout": 0}
+QUICK = {"TERM": "xterm", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
+         "OMPI_MCA_odls_base_sigkill_timeout": 0}
 
 
 def mpirun(tasks, *command, **options):
@@ -78,7 +79,8 @@ def listed_in_help(title):
 
 
 REPORTS = [
-    *(f"--view={view} --format=json" + " --base=traces" * (view == "diff") for view in listed_in_help("Views")),
+    *(f"--view={view} --format=json" + " --base=traces" * (view == "diff")
+      for view in listed_in_help("Views")),
     *(f"--format={name}" for name in listed_in_help("Formats")),
     "--view=threads --rank=1,4 --ignore=multiply --time=0.01-30",
 ]
