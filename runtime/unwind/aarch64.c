@@ -35,6 +35,11 @@ static const struct instruction trampoline[] = {
 static const struct instruction init_start[] = {
     {0xd503201f, 0xfffffcdf}, EXACTLY(0xa9bf7bfd), EXACTLY(0x910003fd)};
 
+/* stp x29, x30, [sp, -16]!; mov x29, sp; blr x3; ldp x29, x30, [sp], 16: Python's perf trampoline.
+ */
+static const struct instruction python_trampoline[] = {EXACTLY(0xa9bf7bfd), EXACTLY(0x910003fd),
+                                                       EXACTLY(0xd63f0060), EXACTLY(0xa8c17bfd)};
+
 /* stp x16, x30, [sp, -16]!, which starts the resolver's entry, and the bti c before an entry. */
 static const struct instruction plt_push[] = {EXACTLY(0xa9bf7bf0)};
 static const struct instruction landing_pad[] = {EXACTLY(0xd503245f)};
@@ -74,12 +79,25 @@ static bool describe_leaf(struct cfi_row *row, uint64_t pushed) {
     return true;
 }
 
+static bool describe_python_trampoline(struct byte_range code, uintptr_t address,
+                                       struct cfi_row *row) {
+    if (MATCHES(address, python_trampoline) || MATCHES(address - 16, python_trampoline))
+        return describe_leaf(row, 0);
+    if (!START_OF(python_trampoline)) return false;
+    describe_leaf(row, 16);
+    row->registers[REGISTER_FP] = (struct cfi_rule){.how = CFI_AT_OFFSET, .operand = (uint64_t)-16};
+    row->registers[REGISTER_LINK] =
+        (struct cfi_rule){.how = CFI_AT_OFFSET, .operand = (uint64_t)-8};
+    return true;
+}
+
 bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cfi_row *row) {
     bool is_return_address = address % 4;
     if (is_return_address ? MATCHES(address + 1, signal_return) : START_OF(signal_return) != 0) {
         describe_signal_frame(row);
         return true;
     }
+    if (describe_python_trampoline(code, address - address % 4, row)) return true;
     if (is_return_address) return false;
     if (MATCHES(address, landing_pad)) address += 4;
     uintptr_t entry = START_OF(plt_entry);

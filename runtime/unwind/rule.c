@@ -1,6 +1,7 @@
 #include "runtime/unwind/rule.h"
 
 #include "runtime/process/modules.h"
+#include "runtime/process/perf_map.h"
 #include "runtime/system/system.h"
 #include "runtime/unwind/evaluate.h"
 
@@ -36,6 +37,7 @@ enum rule_kind row_for(uintptr_t address, struct cfi_row *row) {
     if (!modules_find(address, &module) &&
         ((address + 1) % SMALLEST_PAGE || !modules_find(address + 1, &module)))
         return RULE_NO_MODULE;
+    if (!module.tables.header.start) perf_map_copy();
     bool found = cfi_find_row(&module.tables, address, row);
     if (found) cfi_mend_row(row);
     if (!found || row->is_signal_frame)

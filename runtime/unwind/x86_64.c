@@ -10,12 +10,14 @@ struct known_code {
     /* For each instruction: where it starts, and the bytes pushed since the call by then. */
     struct {
         uint8_t offset, pushed;
-    } instructions[6];
+    } instructions[7];
     uint8_t alignment;
 };
 
 #define WORD ANY, ANY, ANY, ANY
 #define SUB_8_RSP 0x48, 0x83, 0xec, 0x08
+#define PUSH_RBP 0x55
+#define CALL_RCX 0xff, 0xd1
 #define ENDBR64 0xf3, 0x0f, 0x1e, 0xfa
 
 static const struct known_code known_code[] = {
@@ -38,6 +40,17 @@ static const struct known_code known_code[] = {
     {{SUB_8_RSP, 0x48, 0x83, 0xc4, 0x08, 0xc3, END}, {{0, 0}, {4, 8}, {8, 0}}, 4},
     {{ENDBR64, 0xe9, END}, {{0, 0}, {4, 0}}, 16},
     {{ENDBR64, 0x80, 0x3d, WORD, 0x00, 0x75, END}, {{0, 0}, {4, 0}, {11, 0}}, 16},
+    {{0x48, 0x8d, 0x3d, WORD, 0x48, 0x8d, ANY, WORD, 0x48, ANY, ANY, END},
+     {{0, 0}, {7, 0}, {14, 0}},
+     16},
+    /* Python's perf trampolines. Byte 5 is where their return address is looked up. */
+    {{SUB_8_RSP, CALL_RCX, 0x48, 0x83, 0xc4, 0x08, 0xc3, END},
+     {{0, 0}, {4, 8}, {5, 8}, {6, 8}, {10, 0}},
+     1},
+    {{PUSH_RBP, 0x48, 0x89, 0xe5, CALL_RCX, 0x5d, 0xc3, END},
+     {{0, 0}, {1, 8}, {4, 8}, {5, 8}, {6, 8}, {7, 0}},
+     1},
+    {{ENDBR64, ANY, ANY, ANY, ANY, CALL_RCX, END}, {{0, 0}}, 1},
     /* The trampolines that gcc puts on the stack for nested functions, as Fortran has them. */
     {{0x49, 0xbb, WORD, WORD, 0x49, 0xba, WORD, WORD, 0x49, 0xff, 0xe3, END},
      {{0, 0}, {10, 0}, {20, 0}},
@@ -65,6 +78,9 @@ bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cf
                 .cfa = {CFI_IS_REGISTER, REGISTER_SP, 0, 8U + known->instructions[i].pushed},
                 .registers[REGISTER_PC] = {.how = CFI_AT_OFFSET, .operand = (uint64_t)-8},
                 .return_column = REGISTER_PC};
+            if (known->bytes[0] == PUSH_RBP && known->instructions[i].pushed)
+                row->registers[REGISTER_FP] =
+                    (struct cfi_rule){.how = CFI_AT_OFFSET, .operand = (uint64_t)-16};
             return true;
         }
     }

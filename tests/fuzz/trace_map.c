@@ -16,6 +16,15 @@ static const struct mapping *find_slowly(const GArray *map, uint64_t address, ui
     return NULL;
 }
 
+/* Generated code may have names, which are kept at addresses with the top bit set. */
+static const struct mapping *name_slowly(const GArray *map, uint64_t address, uint32_t epoch) {
+    const struct mapping *module = address >> 63 ? NULL : find_slowly(map, address, epoch);
+    const struct mapping *name = module && module->is_generated
+                                     ? find_slowly(map, address | (uint64_t)1 << 63, epoch)
+                                     : NULL;
+    return name ? name : module;
+}
+
 /* Symbols are left out, as they would open whatever paths the input names. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct modules modules;
@@ -29,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (size_t a = 0; a < G_N_ELEMENTS(addresses); a++)
             for (size_t e = 0; e < G_N_ELEMENTS(epochs); e++)
                 assert(map_find(map, addresses[a], epochs[e]) ==
-                       find_slowly(map, addresses[a], epochs[e]));
+                       name_slowly(map, addresses[a], epochs[e]));
     }
     modules_clear(&modules);
     return 0;

@@ -58,7 +58,7 @@ class Emulated(Native):
         return (name, f"--target={self.triplet}") if "clang" in name else (f"{self.triplet}-{name}",)
 
     def unwinder(self):
-        patterns = ("unwind/*.c", "process/modules.c", "process/memory_map.c", "process/loaded_elf.c",
+        patterns = ("unwind/*.c", "process/modules.c", "process/*_map.c", "process/loaded_elf.c",
                     "system/system.c", "system/files.c", "system/text.c")
         sources = [path for pattern in patterns for path in TOP.glob(f"runtime/{pattern}")]
         sources.remove(TOP / "runtime/unwind/x86_64.c")
