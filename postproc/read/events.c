@@ -38,6 +38,7 @@ void tally_add(struct tally *sum, const struct tally *next) {
     sum->dropped += next->dropped;
     sum->threads += next->threads;
     sum->cpu_ns += next->cpu_ns;
+    sum->preempted_ns += next->preempted_ns;
     if (!sum->kernel_tid) sum->kernel_tid = next->kernel_tid;
     if (!next->last_us) return;
     if (!sum->first_us) sum->first_us = next->first_us;
@@ -107,6 +108,7 @@ static void add_clocks(struct event_reader *reader, struct raw_record *record, u
     for (size_t i = 0; i < EBS_CLOCKS_FIELDS; i++) ns[i] = nanosecond_field(record);
     if (record->fields.failed) return;
     reader->tally.cpu_ns += ns[EBS_CLOCKS_CPU];
+    reader->tally.preempted_ns += ns[EBS_CLOCKS_PREEMPTED];
     if (reader->source->counts_events) return;
     reader->uncovered_ns += (double)ns[EBS_CLOCKS_CPU] - (double)ns[EBS_CLOCKS_COVERED];
     uint32_t unsampled = child(reader, TRIE_ROOT, MARK_UNSAMPLED);

@@ -120,11 +120,12 @@ static void add_damage(struct report *report, const struct profile *profile,
 static void add_share(struct report *report, const char *label, uint64_t weight,
                       const char *meaning) {
     double share = report_share(report, (double)weight);
-    if (weight) ADD_FACT(report, share < MINOR_PERCENT, label, "%.2f%% %s", share, meaning);
+    if (share >= 0.005) ADD_FACT(report, share < MINOR_PERCENT, label, "%.2f%% %s", share, meaning);
 }
 
 /* What shows in the stacks as marked or nameless frames. */
-static void add_blind_spots(struct report *report, const struct profile *profile) {
+static void add_blind_spots(struct report *report, const uint8_t *activities) {
+    const struct profile *profile = report->profile;
     const struct names *names = &profile->names;
     g_autofree bool *is_cut = NEW_ARRAY(bool, profile->stacks.count);
     uint64_t cut = 0, unsampled = 0, unnamed = 0;
@@ -135,11 +136,12 @@ static void add_blind_spots(struct report *report, const struct profile *profile
         is_cut[i] = is_cut[node->parent] || node->label == MARK_CUT;
         if (is_cut[i]) cut += weight;
         if (node->label == MARK_UNSAMPLED) unsampled += weight;
-        if (!names_function(names, frame->function)->named) unnamed += weight;
+        if (!names_function(names, frame->function)->named && activities[i] == ACTIVITY_WORK)
+            unnamed += weight;
     }
     add_share(report, "Unsampled", unsampled, "has no sample: [unsampled]");
     add_share(report, "Cut stacks", cut, "does not reach the thread's root: [cut]");
-    add_share(report, "No symbols", unnamed, "is in code without a name");
+    add_share(report, "No symbols", unnamed, "is work in code without a name");
 }
 
 static void add_total(struct report *report) {
@@ -179,12 +181,24 @@ static void add_split(struct report *report, const uint8_t *activities) {
                  report_share(report, margin_of(variance / 4)));
 }
 
+/* The tally is of whole threads, so it says nothing of a time window. */
+static void add_preemption(struct report *report, const struct tally *tally) {
+    const struct selection *selection = report->profile->selection;
+    if (!tally->preempted_ns || (selection && (selection->from_us || selection->to_us))) return;
+    double share =
+        100 * (double)tally->preempted_ns / (double)(tally->preempted_ns + tally->cpu_ns);
+    if (share >= MINOR_PERCENT)
+        ADD_FACT(report, false, "Preempted",
+                 "threads had no core for %.0f%% of the time that they could run", share);
+}
+
 void add_summary(struct report *report, const uint8_t *activities) {
     const struct profile *profile = report->profile;
     struct totals totals = add_up(profile);
     add_measures(report, profile, &totals);
     add_total(report);
     add_split(report, activities);
+    add_preemption(report, &totals.tally);
     size_t without_losses = report->facts->len;
     add_losses(report, profile, &totals);
     add_damage(report, profile, &totals);
@@ -193,7 +207,7 @@ void add_summary(struct report *report, const uint8_t *activities) {
         ADD_FACT(report, true, "Dropped",
                  "%" PRIu64 " sample%s inside the sampler; the time is counted",
                  totals.tally.dropped, plural(totals.tally.dropped));
-    add_blind_spots(report, profile);
+    add_blind_spots(report, activities);
     add_notes(report, profile->run);
 }
 

@@ -83,6 +83,21 @@ def test_the_tree_shows_the_costliest_nodes():
     assert "and 5 more" in text[-1]
 
 
+def test_preemption_is_told():
+    Process().thread().sample("solve", 30).clocks(cpu=30_000, covered=30_000, preempted=10_000).save()
+    assert "25%" in view()["Preempted"]
+    assert "Preempted" not in view("--time=0-0.01")
+
+
+def test_openmp_is_closed_but_for_the_bodies_of_regions():
+    thread = Linked().thread().sample("libc:start_thread omp:GOMP_parallel omp:spin libc:poll", 3)
+    thread.sample("libc:start_thread omp:GOMP_parallel solve").save()
+    assert pick(view("--view=tree")["tree"], "function", "self_percent") == [
+        *(("start_thread", 0), ("GOMP_parallel", 75), ("solve", 25))
+    ]
+    assert pick(view()["waits"], "call", "caller") == [("[OpenMP thread]", None)]
+
+
 def test_the_tree_enters_mpi_only_if_asked():
     unbalanced_run()
     assert ("MPI_Wait", 50) in pick(view("--view=tree")["tree"], "function", "self_percent")

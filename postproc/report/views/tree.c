@@ -19,19 +19,24 @@ struct links {
     uint32_t first_callee, next; /* 0 for none */
 };
 
-/* Gives each call into MPI or CUDA all that is below it, as its own. */
+/* Where a library calls only more of itself, that becomes the library's own time. */
 static void close_libraries(struct weighed_tree *tree, const struct profile *profile,
                             const uint8_t *activities) {
-    g_autofree bool *closed = NEW_ARRAY(bool, tree->calls.count);
-    for (uint32_t i = 1; i < profile->stacks.count; i++)
-        if (activities[i] == ACTIVITY_MPI || activities[i] == ACTIVITY_CUDA)
-            closed[tree->calls.node_of_stack[i]] = true;
-    for (uint32_t i = 1; i < tree->calls.count; i++) {
-        if (closed[tree->calls.nodes[i].parent]) {
-            closed[i] = true;
-            tree->total[i] = 0;
-        }
-        if (closed[i]) tree->self[i] = tree->total[i];
+    const struct call_node *nodes = tree->calls.nodes;
+    g_autofree bool *in_library = NEW_ARRAY(bool, tree->calls.count);
+    g_autofree bool *leads_out = NEW_ARRAY(bool, tree->calls.count);
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        bool is_own = activities[i] == ACTIVITY_WORK || activities[i] == ACTIVITY_BLOCKED;
+        (is_own ? leads_out : in_library)[tree->calls.node_of_stack[i]] = true;
+    }
+    for (uint32_t i = 1; i < tree->calls.count; i++)
+        in_library[i] |= in_library[nodes[i].parent] && !leads_out[i];
+    for (uint32_t i = tree->calls.count; i-- > 1;) {
+        uint32_t parent = nodes[i].parent;
+        leads_out[parent] |= leads_out[i];
+        if (leads_out[i] || !in_library[parent]) continue;
+        tree->self[parent] += tree->total[i];
+        tree->total[i] = 0;
     }
 }
 

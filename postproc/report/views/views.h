@@ -10,7 +10,7 @@ struct query {
     const uint8_t *activities; /* of the profile's stacks */
     size_t top;                /* the most rows in a table */
     bool by_total;
-    bool opens_libraries;       /* the tree goes on inside MPI and CUDA */
+    bool opens_libraries;       /* the tree goes on inside MPI, OpenMP and CUDA */
     const char *function;       /* a pattern, or NULL */
     const struct profile *base; /* to compare with */
 };

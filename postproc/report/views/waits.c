@@ -88,6 +88,11 @@ static GArray *list_waits(const struct profile *profile, const uint8_t *activiti
     return waits;
 }
 
+/* A library's own thread has no call that the user would know. */
+static bool starts_thread(const struct names *names, const struct frame *caller) {
+    return caller && strcmp(names_function(names, caller->function)->name, "start_thread") == 0;
+}
+
 static void add_waits(struct report *report, const struct query *query,
                       const struct column *columns, double least_percent) {
     const struct names *names = &report->profile->names;
@@ -97,9 +102,14 @@ static void add_waits(struct report *report, const struct query *query,
         const struct wait *wait = &g_array_index(waits, struct wait, i);
         const struct frame *caller = wait->caller;
         if (report_share(report, (double)wait->weight) < least_percent) break;
-        ADD_ROW(table, SHARE_AND_WEIGHT(report, wait->weight), NUMBER(wait->blocked),
-                TEXT(ACTIVITY_NAMES[wait->activity]), TEXT(names_function(names, wait->call)->name),
-                TEXT(caller ? names_function(names, caller->function)->name : NULL),
+        const char *kind = ACTIVITY_NAMES[wait->activity],
+                   *call = names_function(names, wait->call)->name;
+        if (wait->activity < ACTIVITY_BLOCKED && starts_thread(names, caller)) {
+            call = report_printf(report, "[%s thread]", kind);
+            caller = NULL;
+        }
+        ADD_ROW(table, SHARE_AND_WEIGHT(report, wait->weight), NUMBER(wait->blocked), TEXT(kind),
+                TEXT(call), TEXT(caller ? names_function(names, caller->function)->name : NULL),
                 TEXT(caller ? caller->file : NULL),
                 NUMBER(caller && caller->file ? (double)caller->line : NAN));
     }
