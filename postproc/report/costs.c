@@ -17,6 +17,7 @@ void sum_activities(struct activity_cost sums[ACTIVITY_COUNT], const struct prof
                     const uint8_t *activities) {
     memset(sums, 0, ACTIVITY_COUNT * sizeof *sums);
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        if (!profile->costs[i].weight) continue;
         struct activity_cost *sum = &sums[activities[i]];
         sum->weight += profile->costs[i].weight;
         sum->variance += stack_variance(profile, i);

@@ -5,10 +5,11 @@
 
 void report_make(struct report *report, const char *name, view_function *view,
                  const struct profile *profile, struct query query) {
-    g_autofree uint8_t *activities = stack_activities(profile);
-    query.activities = activities;
+    g_autofree uint8_t *found = profile->activities ? NULL : stack_activities(profile);
+    query.activities = found ? found : profile->activities;
+    sum_activities(query.sums, profile, query.activities);
     report_init(report, name, profile);
-    add_summary(report, activities);
+    add_summary(report, query.activities, query.sums);
     view(report, &query);
     if (profile->weight) return;
     bool is_part = profile->selection && profile->selection->description;

@@ -10,7 +10,7 @@
 /* Views leave this out unless asked: MPI alone has two such threads in each rank. */
 #define HIDDEN_FROM_VIEWS (1U << ACTIVITY_IDLE)
 
-/* Makes the summary and the view's tables. `query` need not have the activities. */
+/* Makes the summary and the view's tables. `query` need not have the activities or sums. */
 void report_make(struct report *report, const char *name, view_function *view,
                  const struct profile *profile, struct query query);
 

@@ -1,7 +1,6 @@
 #include "postproc/report/summary.h"
 
 #include "postproc/read/clocks.h"
-#include "postproc/report/costs.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
 #include "postproc/tree/selection.h"
@@ -131,9 +130,10 @@ static void add_blind_spots(struct report *report, const uint8_t *activities) {
     uint64_t cut = 0, unsampled = 0, unnamed = 0;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         const struct trie_node *node = &profile->stacks.nodes[i];
-        const struct frame *frame = names_frame(names, names->span_of_stack[i].first);
         uint64_t weight = profile->costs[i].weight;
         is_cut[i] = is_cut[node->parent] || node->label == MARK_CUT;
+        if (!weight) continue;
+        const struct frame *frame = names_frame(names, names->span_of_stack[i].first);
         if (is_cut[i]) cut += weight;
         if (node->label == MARK_UNSAMPLED) unsampled += weight;
         if (!names_function(names, frame->function)->named && activities[i] == ACTIVITY_WORK)
@@ -161,9 +161,7 @@ static void add_total(struct report *report) {
                  total, report_amount(report, profile->hidden_weight));
 }
 
-static void add_split(struct report *report, const uint8_t *activities) {
-    struct activity_cost sums[ACTIVITY_COUNT];
-    sum_activities(sums, report->profile, activities);
+static void add_split(struct report *report, const struct activity_cost *sums) {
     g_autoptr(GString) text = g_string_new(NULL);
     double variance = 0;
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
@@ -192,12 +190,13 @@ static void add_preemption(struct report *report, const struct tally *tally) {
                  "threads had no core for %.0f%% of the time that they could run", share);
 }
 
-void add_summary(struct report *report, const uint8_t *activities) {
+void add_summary(struct report *report, const uint8_t *activities,
+                 const struct activity_cost sums[ACTIVITY_COUNT]) {
     const struct profile *profile = report->profile;
     struct totals totals = add_up(profile);
     add_measures(report, profile, &totals);
     add_total(report);
-    add_split(report, activities);
+    add_split(report, sums);
     add_preemption(report, &totals.tally);
     size_t without_losses = report->facts->len;
     add_losses(report, profile, &totals);

@@ -2,10 +2,12 @@
 #ifndef EBS_REPORT_SUMMARY_H
 #define EBS_REPORT_SUMMARY_H
 
+#include "postproc/report/costs.h"
 #include "postproc/report/model.h"
 
 /* `activities` are those of the profile's stacks. */
-void add_summary(struct report *report, const uint8_t *activities);
+void add_summary(struct report *report, const uint8_t *activities,
+                 const struct activity_cost sums[ACTIVITY_COUNT]);
 
 /* What is missing from the run that the report's is compared with. */
 void add_base_losses(struct report *report, const struct profile *base);

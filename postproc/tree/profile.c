@@ -275,6 +275,7 @@ void profile_free(struct profile *profile) {
     trie_clear(&profile->stacks);
     g_free(profile->costs);
     g_free(profile->hidden_stacks);
+    g_free(profile->activities);
     names_clear(&profile->names);
     g_free(profile);
 }

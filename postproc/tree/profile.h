@@ -50,7 +50,8 @@ struct profile {
 
     const struct selection *selection; /* or NULL */
     bool *hidden_stacks;               /* NULL unless it chooses among the stacks */
-    uint64_t hidden_weight;            /* that those had */
+    uint8_t *activities;               /* of the stacks, if it needed them; else NULL */
+    uint64_t hidden_weight;            /* that the hidden stacks had */
 };
 
 enum profile_detail { PROFILE_TOTALS, PROFILE_BY_THREAD };

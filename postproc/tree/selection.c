@@ -123,8 +123,8 @@ void select_stacks(struct profile *profile) {
         return;
     bool *hidden = profile->hidden_stacks = NEW_ARRAY(bool, profile->stacks.count);
     if (selection->names || selection->ignored) hide_by_name(profile, hidden);
-    g_autofree uint8_t *activities =
-        selection->hidden_activities ? stack_activities(profile) : NULL;
+    if (selection->hidden_activities) profile->activities = stack_activities(profile);
+    const uint8_t *activities = profile->activities;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         if (activities) hidden[i] |= selection->hidden_activities >> activities[i] & 1;
         if (!hidden[i]) continue;

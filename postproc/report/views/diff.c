@@ -82,10 +82,10 @@ static void add_functions(struct report *report, const struct query *query) {
 }
 
 static void add_activities(struct report *report, const struct query *query) {
-    struct activity_cost before[ACTIVITY_COUNT], after[ACTIVITY_COUNT];
+    struct activity_cost before[ACTIVITY_COUNT];
+    const struct activity_cost *after = query->sums;
     g_autofree uint8_t *base_activities = stack_activities(query->base);
     sum_activities(before, query->base, base_activities);
-    sum_activities(after, report->profile, query->activities);
     struct report_table *table = report_add_table(
         report, "activities", report_printf(report, "Activities, in %s", report_unit(report)),
         ACTIVITY_COLUMNS, SIZE_MAX);

@@ -39,8 +39,8 @@ static GArray *sum_work(const struct profile *profile, const uint8_t *activities
     return functions;
 }
 
-static void add_hot_spots(struct report *report, const struct query *query,
-                          const struct activity_cost *sums) {
+static void add_hot_spots(struct report *report, const struct query *query) {
+    const struct activity_cost *sums = query->sums;
     struct report_table *table =
         report_add_table(report, "hot_spots", "Hot spots", HOT_COLUMNS, query->top);
     uint64_t running = 0;
@@ -121,11 +121,9 @@ static const char *advise(const struct report *report, const struct activity_cos
 }
 
 void view_overview(struct report *report, const struct query *query) {
-    struct activity_cost sums[ACTIVITY_COUNT];
-    sum_activities(sums, report->profile, query->activities);
     report->is_overview = true;
-    add_hot_spots(report, query, sums);
+    add_hot_spots(report, query);
     add_callers(report, query);
     add_main_waits(report, query);
-    report->advice = advise(report, sums);
+    report->advice = advise(report, query->sums);
 }

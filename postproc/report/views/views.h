@@ -8,7 +8,8 @@
 /* What the user asked of the view, and what all views need. */
 struct query {
     const uint8_t *activities; /* of the profile's stacks */
-    size_t top;                /* the most rows in a table */
+    struct activity_cost sums[ACTIVITY_COUNT];
+    size_t top; /* the most rows in a table */
     bool by_total;
     bool opens_libraries;       /* the tree goes on inside MPI, OpenMP and CUDA */
     const char *function;       /* a pattern, or NULL */

@@ -120,8 +120,7 @@ void add_main_waits(struct report *report, const struct query *query) {
 }
 
 void view_waits(struct report *report, const struct query *query) {
-    struct activity_cost sums[ACTIVITY_COUNT];
-    sum_activities(sums, report->profile, query->activities);
+    const struct activity_cost *sums = query->sums;
     struct report_table *table =
         report_add_table(report, "activities", "Activities", ACTIVITY_COLUMNS, SIZE_MAX);
     for (size_t i = 0; i < ACTIVITY_COUNT; i++)
