@@ -21,11 +21,14 @@ struct packed_names {
     GString *text; /* what is to be saved; NULL unless packs are being recorded */
 };
 
-static char **directories;
+static GSList *directories;
 static char *recording;
 static char *_Atomic first_error;
 
-void packs_use(char *const *list) { directories = g_strdupv((char **)list); }
+void packs_use(char *const *list) {
+    for (; *list; list++) directories = g_slist_append(directories, g_strdup(*list));
+}
+
 void packs_record_into(const char *directory) { recording = g_strdup(directory); }
 const char *packs_error(void) { return first_error; }
 
@@ -42,8 +45,8 @@ static bool is_file_within(const char *path, off_t limit, struct stat *status) {
 }
 
 static char *find_in_packs(const char *name, off_t limit) {
-    for (char **directory = directories; directory && *directory; directory++) {
-        g_autofree char *path = g_build_filename(*directory, name, NULL);
+    for (const GSList *directory = directories; directory; directory = directory->next) {
+        g_autofree char *path = g_build_filename(directory->data, name, NULL);
         if (is_file_within(path, limit, &(struct stat){0})) return g_steal_pointer(&path);
     }
     return NULL;

@@ -7,7 +7,7 @@
 
 #define PACK_FOLDER "ebstrace.pack"
 
-/* Packs are sought in these trace directories. Call it before any module is opened. */
+/* Packs are sought in these trace directories too. Call it before any module is opened. */
 void packs_use(char *const *directories);
 
 /* From now on, closing a module saves its answers in this trace directory. */

@@ -198,6 +198,15 @@ def test_a_diff_matches_functions_across_builds():
     assert "cannot be compared" in run("ebs_report", "new", "--base=counted", status=1).stderr
 
 
+def test_a_diff_uses_the_packs_of_both_runs():
+    for directory, flag in (("old", "-O1"), ("new", "-O0")):
+        module = library("libbuilt.so", flag).changed("app")
+        Process(directory, module=module).thread().sample("solve", 2).save()
+        run("ebs_pack", directory)
+        module.path.unlink()
+    assert pick(view("new", "--base=old")["functions"], "function", "change") == [("solve", 0)]
+
+
 @pytest.mark.parametrize("name", VIEWS)
 def test_every_view_takes_any_run_and_any_number_of_jobs(name):
     options = (f"--view={name}", *["--base=."] * (name == "diff"))
