@@ -13,11 +13,13 @@ EXTRA_DIST = docs examples setup.cfg .clang-format .clang-tidy tools/check tools
 tidy_excluded =
 
 include runtime/build.am
+include runtime/gpu/build.am
 include postproc/symbols/build.am
 include postproc/build.am
 include postproc/report/build.am
 include postproc/team/build.am
 include tests/build.am
+include tests/gpu/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
 include tests/report/build.am
@@ -36,7 +38,7 @@ update-manual: tau_exec
 tidy_sources = $(filter-out $(tidy_excluded),$(shell cd $(srcdir) && \
 	find runtime postproc tools tests examples -name '*.c' | sort))
 tidy_flags = $(AM_CPPFLAGS) -I. $(AM_CFLAGS) $(tau_exec_CPPFLAGS) $(TEAM_CPPFLAGS) $(GLIB_CFLAGS) $(ELFUTILS_CFLAGS) \
-	$(OTF2_CFLAGS) $(shell mpicc --showme:compile 2>/dev/null) -fopenmp
+	$(OTF2_CFLAGS) $(CUDA_CPPFLAGS) $(shell mpicc --showme:compile 2>/dev/null) -fopenmp
 .PHONY: tidy
 tidy: $(addprefix tidy/,$(tidy_sources))
 tidy/%: $(BUILT_SOURCES)

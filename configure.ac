@@ -19,6 +19,7 @@ PKG_PROG_PKG_CONFIG
 
 dnl Each part checks for its own needs, and adds its lines to the summary.
 EBS_RUNTIME
+EBS_CUDA
 EBS_POSTPROC
 EBS_MPI
 EBS_SYMBOLS

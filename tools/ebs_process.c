@@ -1,5 +1,7 @@
 #include "postproc/command.h"
+#include "postproc/gpu/gpu_report.h"
 #include "postproc/report/request.h"
+#include "postproc/team/team.h"
 #include "postproc/write/listings.h"
 #include "postproc/write/tau.h"
 
@@ -32,9 +34,13 @@ int main(int argc, char **argv) {
     struct profile *profile = profile_read_share(run, PROFILE_BY_THREAD, NULL);
     write_tau_profiles(&results, profile, &rules);
     if (!profiles_only) write_tau_processed(&results, profile, &rules);
+    team_dissolve();
+    struct gpu_profile *gpu = gpu_profile_read(profile, false);
+    if (gpu) write_gpu_tau_profiles(&results, gpu, &rules);
     results_commit(&results);
 
-    write_overview(stdout, profile);
+    write_overview(stdout, profile, gpu);
+    gpu_profile_free(gpu);
     putchar('\n');
     write_result_path(stdout, "For ParaProf and pprof", traces.output, TAU_PROFILES_FOLDER);
     profile_free(profile);

@@ -1,4 +1,5 @@
 #include "postproc/command.h"
+#include "postproc/gpu/gpu_report.h"
 #include "postproc/report/filters.h"
 #include "postproc/report/formats/formats.h"
 #include "postproc/report/output.h"
@@ -30,6 +31,7 @@ static const struct view {
     {"threads", view_threads, 8, 0, PROFILE_BY_THREAD, "imbalance among threads"},
     {"waits", view_waits, 20, 0, PROFILE_TOTALS, "work against MPI, OpenMP and blocked time"},
     {"diff", view_diff, 15, TAKES_SORT | TAKES_BASE, PROFILE_TOTALS, "the change from another run"},
+    {"gpu", view_gpu, 6, 0, PROFILE_TOTALS, "CUDA kernels: launch paths, stalls and source lines"},
     {0},
 };
 
@@ -52,15 +54,15 @@ static const struct format {
 
 /* The command line, as typed. */
 struct options {
-    char *view, *format, *path, *top, *sort, *function, *base_run;
+    char *view, *format, *path, *top, *sort, *function, *base_run, *metric;
     char **base;
     gboolean full_names;
     struct filters filters;
 };
 
 static void options_clear(struct options *options) {
-    char *texts[] = {options->view, options->format,   options->path,    options->top,
-                     options->sort, options->function, options->base_run};
+    char *texts[] = {options->view, options->format,   options->path,     options->top,
+                     options->sort, options->function, options->base_run, options->metric};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
     g_strfreev(options->base);
 }
@@ -69,6 +71,8 @@ static void parse(struct options *options, struct traces *traces, int argc, char
     const GOptionEntry entries[] = {
         {"view", 0, 0, G_OPTION_ARG_STRING, &options->view, "What to show", "VIEW"},
         {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "How to write it", "FORMAT"},
+        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric, "Weigh by gpu-samples or gpu-time",
+         "METRIC"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->path, "Write to this file", "FILE"},
         {"top", 0, 0, G_OPTION_ARG_STRING, &options->top, "Show N rows in each table, or all", "N"},
         {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort, "Rank by self (default) or total",
@@ -169,6 +173,22 @@ static void write_view(FILE *out, const struct report *report, const struct form
         write_text(out, report, &screen);
 }
 
+/* The GPU's work, to show in place of the CPU's samples. */
+static const struct profile *weigh_by_gpu(struct gpu_stacks *stacks, struct gpu_profile *gpu,
+                                          enum gpu_metric metric, const struct format *format) {
+    if (metric == GPU_SAMPLES && !gpu->samples)
+        fail("this run has no GPU samples; use --metric=gpu-time, or record with -cupti_pc");
+    if (format->write_profile)
+        gpu_stacks_init(stacks, gpu, metric, GPU_WITH_REASONS);
+    else
+        gpu_stacks_init(stacks, gpu, metric == GPU_TIME ? GPU_TIME_BY_SAMPLE : metric,
+                        GPU_AS_FUNCTIONS);
+    if (stacks->is_estimate)
+        say("Where a kernel has several launch paths, its samples are shared by kernel time: an "
+            "estimate.");
+    return &stacks->profile;
+}
+
 int main(int argc, char **argv) {
     struct options options = {0};
     struct traces traces = {0}, base_traces = {0};
@@ -176,6 +196,14 @@ int main(int argc, char **argv) {
     const struct format *format = choose_format(&options);
     const struct view *view = choose_view(&options, format);
     struct query query = make_query(&options, view, format);
+    enum gpu_metric gpu_metric;
+    query.is_of_gpu = options.metric && gpu_metric_named(options.metric, &gpu_metric);
+    if (options.metric && !query.is_of_gpu)
+        command_refuse("there is no metric \"%s\"", options.metric);
+    if (query.is_of_gpu && (format->write_profile == write_chrome || view->make == view_gpu ||
+                            view->takes & TAKES_BASE))
+        command_refuse("--metric=%s goes with neither --format=chrome nor the views gpu and diff",
+                       options.metric);
     struct selection selection =
         filters_select(&options.filters, format->write_profile ? 0 : HIDDEN_FROM_VIEWS);
 
@@ -188,18 +216,31 @@ int main(int argc, char **argv) {
         command_refuse("--format=pprof is not for a terminal; name a file with -o");
     struct profile *profile = profile_read_part(run, MAX(format->detail, view->detail), &selection);
     struct profile *base = base_run ? profile_read_part(base_run, view->detail, &selection) : NULL;
-    if (format->write_profile || format->write_report == write_csv) say_losses(profile);
+    struct gpu_profile *gpu = NULL;
+    if (query.is_of_gpu || view->make == view_gpu)
+        gpu = gpu_profile_require(profile);
+    else if (view->make == view_overview && !format->write_profile)
+        gpu = gpu_profile_read(profile, false);
+    struct gpu_stacks stacks = {0};
+    const struct profile *shown =
+        query.is_of_gpu ? weigh_by_gpu(&stacks, gpu, gpu_metric, format) : profile;
+    bool has_no_facts = format->write_profile || format->write_report == write_csv;
+    if (has_no_facts || query.is_of_gpu) say_losses(profile);
+    if (has_no_facts) say_gpu_losses(gpu);
     if (format->write_profile) {
-        format->write_profile(output.file, profile);
+        format->write_profile(output.file, shown);
     } else {
         struct report report;
         query.base = base;
-        report_make(&report, view->name, view->make, profile, query);
+        query.gpu = gpu;
+        report_make(&report, view->name, view->make, shown, query);
         write_view(output.file, &report, format, &options);
         report_clear(&report);
     }
     output_close(&output);
 
+    gpu_stacks_clear(&stacks);
+    gpu_profile_free(gpu);
     if (base) {
         profile_free(base);
         traces_close(&base_traces);

@@ -53,7 +53,7 @@ static void print_help(void) {
          "  -T TAGS\n      Accepted and ignored: one library serves all programs.\n"
          "  -s\n      Print the settings and the command, and do not run it.\n"
          "  --help, --version\n\n"
-         "Any -ebs_ option implies -ebs.");
+         "Any -ebs_ or -cupti option implies -ebs, and any -cupti_pc_ option -cupti_pc.");
 }
 
 static void print_source(const char *name, const char *problem, void *wanted) {
@@ -93,8 +93,10 @@ static bool apply_setting_flag(const char *argument) {
             REFUSE("%s needs a value: %s=%s. %s", setting->flag, setting->flag,
                    setting->placeholder ? setting->placeholder : "1", setting->help);
         setenv(setting->variable, *rest ? rest + 1 : "1", 1);
-        if (after_prefix(argument, "-ebs_"))
+        if (after_prefix(argument, "-ebs_") || after_prefix(argument, "-cupti"))
             setenv(setting_definitions[SETTING_SAMPLING].variable, "1", 1);
+        if (after_prefix(argument, "-cupti_pc_"))
+            setenv(setting_definitions[SETTING_CUPTI_PC].variable, "1", 1);
         return true;
     }
     return false;

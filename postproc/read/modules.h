@@ -22,6 +22,7 @@ enum mark {
     MARK_BLOCKED,
     MARK_UNSAMPLED,
     MARK_KERNEL,
+    MARK_GPU, /* of frames that are added by name, and have no site */
 };
 
 static inline uint64_t site_address(uint64_t site) {

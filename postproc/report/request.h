@@ -15,6 +15,6 @@ void report_make(struct report *report, const char *name, view_function *view,
                  const struct profile *profile, struct query query);
 
 /* The default screen, for a profile that was read whole. It loses its idle time. */
-void write_overview(FILE *out, struct profile *profile);
+void write_overview(FILE *out, struct profile *profile, const struct gpu_profile *gpu);
 
 #endif

@@ -47,6 +47,7 @@ static void find_threads(struct profile *profile) {
         for (size_t k = 0; k < process->tids->len; k++) {
             struct thread thread = {.process = process,
                                     .tid = g_array_index(process->tids, unsigned, k)};
+            if (thread.tid == EBS_GPU_THREAD) continue;
             thread.path = process_path(process, "raw", thread.tid);
             g_array_append_val(list, thread);
         }

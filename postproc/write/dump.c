@@ -10,10 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#define GPU_FIELDS "ns", "duration", "device", "context", "stream", "correlation", "graph"
+
 static const struct record_layout {
     const char *name;
     bool has_stack;
-    const char *fields[EBS_CLOCKS_FIELDS + 1];
+    const char *fields[EBS_GPU_FIELDS + 3];
 } LAYOUTS[] = {
     [EBS_RECORD_THREAD_BEGIN] = {"thread-begin", false, {"tid"}},
     [EBS_RECORD_THREAD_END] = {"thread-end", false, {"cause"}},
@@ -23,6 +25,15 @@ static const struct record_layout {
     [EBS_RECORD_TICK] = {"tick", true, {"us", "kernel"}},
     [EBS_RECORD_BLOCKED] = {"blocked", true, {"us"}},
     [EBS_RECORD_DROPPED] = {"dropped", false, {"cause", "count"}},
+    [EBS_RECORD_GPU_PATH] = {"gpu-path", true, {"path"}},
+    [EBS_RECORD_GPU_LAUNCH] = {"gpu-launch", false, {"correlation", "path"}},
+    [EBS_RECORD_GPU_KERNEL] = {"gpu-kernel", false, {GPU_FIELDS, "name"}},
+    [EBS_RECORD_GPU_COPY] = {"gpu-copy", false, {GPU_FIELDS, "bytes", "direction"}},
+    [EBS_RECORD_GPU_MEMSET] = {"gpu-memset", false, {GPU_FIELDS, "bytes"}},
+    [EBS_RECORD_GPU_SAMPLES] = {"gpu-samples",
+                                false,
+                                {"device", "function", "offset", "doublings", "reasons"}},
+    [EBS_RECORD_GPU_LOSS] = {"gpu-loss", false, {"cause", "count"}},
 };
 
 static uint64_t same_address(void *data G_GNUC_UNUSED, uint64_t address) { return address; }

@@ -1,6 +1,8 @@
 #include "postproc/write/otf2.h"
 
 #include "config.h"
+#include "postproc/gpu/gpu_otf2.h"
+#include "postproc/gpu/gpu_report.h"
 #include "postproc/support/messages.h"
 #include "postproc/team/shares.h"
 #include "postproc/team/team.h"
@@ -127,6 +129,8 @@ void write_otf2(const struct results *results, const struct profile *profile,
     struct archive archive;
     otf2_layout_init(&archive.layout, profile, rules, style);
     otf2_need_room(results, &archive.layout);
+    archive.layout.gpu = gpu_profile_read(profile, team_leads());
+    say_gpu_losses(archive.layout.gpu);
     OTF2_Error_RegisterCallback(on_error, NULL);
     OTF2_Archive *handle = archive.handle = OTF2_Archive_Open(
         results->staging, OTF2_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
@@ -144,10 +148,12 @@ void write_otf2(const struct results *results, const struct profile *profile,
     OTF2_Archive_OpenDefFiles(handle);
     for_own_threads(profile, "Writing events", write_location, &archive);
     team_sum(archive.layout.locations, profile->thread_count * sizeof *archive.layout.locations);
+    if (team_leads()) otf2_write_gpu_events(handle, &archive.layout);
     OTF2_Archive_CloseEvtFiles(handle);
     OTF2_Archive_CloseDefFiles(handle);
     if (team_leads())
         otf2_write_definitions(OTF2_Archive_GetGlobalDefWriter(handle), &archive.layout);
     OTF2_Archive_Close(handle);
+    gpu_profile_free(archive.layout.gpu);
     otf2_layout_clear(&archive.layout);
 }

@@ -1,5 +1,6 @@
 #include "postproc/write/otf2_definitions.h"
 
+#include "postproc/gpu/gpu_otf2.h"
 #include "postproc/support/arrays.h"
 
 #include <inttypes.h>
@@ -31,6 +32,7 @@ void otf2_layout_init(struct otf2_layout *layout, const struct profile *profile,
         .style = style,
         .root_region = profile->names.functions->len,
         .locations = NEW_ARRAY(struct location_summary, profile->thread_count),
+        .gpu_locations = g_array_new(FALSE, FALSE, sizeof(struct gpu_location)),
     };
     string_table_init(&layout->strings);
     string_table_add(&layout->strings, OTF2_CREATOR);
@@ -45,6 +47,7 @@ void otf2_layout_init(struct otf2_layout *layout, const struct profile *profile,
 void otf2_layout_clear(struct otf2_layout *layout) {
     call_tree_clear(&layout->tree);
     g_free(layout->locations);
+    g_array_unref(layout->gpu_locations);
     string_table_clear(&layout->strings);
     trie_clear(&layout->sources);
     trie_clear(&layout->contexts);
@@ -55,14 +58,7 @@ uint64_t otf2_definition_chunk(const struct otf2_layout *layout) {
     return MIN(OTF2_CHUNK_SIZE_MIN + largest_group, OTF2_CHUNK_SIZE_MAX);
 }
 
-struct definitions {
-    OTF2_GlobalDefWriter *writer;
-    struct otf2_layout *layout;
-    uint32_t strings_written;
-};
-
-/* Defines the string if it is new, as it must be before any definition that refers to it. */
-static OTF2_StringRef string(struct definitions *out, const char *content) {
+OTF2_StringRef otf2_string(struct definitions *out, const char *content) {
     struct string_table *strings = &out->layout->strings;
     uint32_t number = string_table_add(strings, content);
     for (; out->strings_written < strings->strings->len; out->strings_written++) {
@@ -76,8 +72,12 @@ static OTF2_StringRef string(struct definitions *out, const char *content) {
 
 static void write_clock(struct definitions *out) {
     uint64_t first_us = UINT64_MAX, last_us = 0;
-    for (size_t i = 0; i < out->layout->profile->thread_count; i++) {
-        const struct location_summary *location = &out->layout->locations[i];
+    size_t threads = out->layout->profile->thread_count;
+    const GArray *others = out->layout->gpu_locations;
+    for (size_t i = 0; i < threads + others->len; i++) {
+        const struct location_summary *location =
+            i < threads ? &out->layout->locations[i]
+                        : &g_array_index(others, struct gpu_location, i - threads).summary;
         if (!location->events) continue;
         first_us = MIN(first_us, location->first_us);
         last_us = MAX(last_us, location->last_us);
@@ -93,8 +93,8 @@ static OTF2_SystemTreeNodeRef host_node(struct definitions *out, struct string_t
     uint32_t known = hosts->strings->len;
     OTF2_SystemTreeNodeRef node = MACHINE_NODE + 1 + string_table_add(hosts, host);
     if (hosts->strings->len > known) {
-        OTF2_StringRef name = string(out, host);
-        OTF2_GlobalDefWriter_WriteSystemTreeNode(out->writer, node, name, string(out, "node"),
+        OTF2_StringRef name = otf2_string(out, host);
+        OTF2_GlobalDefWriter_WriteSystemTreeNode(out->writer, node, name, otf2_string(out, "node"),
                                                  MACHINE_NODE);
         OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(out->writer, node,
                                                        OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
@@ -114,7 +114,7 @@ static char *name_process(const struct process *process) {
 
 static void write_locations(struct definitions *out) {
     const struct profile *profile = out->layout->profile;
-    OTF2_StringRef machine = string(out, "machine");
+    OTF2_StringRef machine = otf2_string(out, "machine");
     OTF2_GlobalDefWriter_WriteSystemTreeNode(out->writer, MACHINE_NODE, machine, machine,
                                              OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(out->writer, MACHINE_NODE,
@@ -124,27 +124,29 @@ static void write_locations(struct definitions *out) {
     OTF2_LocationGroupRef groups = 0;
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
+        struct location_summary *location = &out->layout->locations[i];
+        location->host = host_node(out, &hosts, thread->process);
         if (i == 0 || thread->process != thread[-1].process) {
-            OTF2_SystemTreeNodeRef host = host_node(out, &hosts, thread->process);
             g_autofree char *name = name_process(thread->process);
-            OTF2_GlobalDefWriter_WriteLocationGroup(out->writer, groups++, string(out, name),
-                                                    OTF2_LOCATION_GROUP_TYPE_PROCESS, host,
-                                                    OTF2_UNDEFINED_LOCATION_GROUP);
+            OTF2_GlobalDefWriter_WriteLocationGroup(out->writer, groups++, otf2_string(out, name),
+                                                    OTF2_LOCATION_GROUP_TYPE_PROCESS,
+                                                    location->host, OTF2_UNDEFINED_LOCATION_GROUP);
         }
+        location->group = groups - 1;
         g_autofree char *name = g_strdup_printf("thread %u", thread->tid);
-        OTF2_GlobalDefWriter_WriteLocation(out->writer, i, string(out, name),
-                                           OTF2_LOCATION_TYPE_CPU_THREAD,
-                                           out->layout->locations[i].events, groups - 1);
+        OTF2_GlobalDefWriter_WriteLocation(out->writer, i, otf2_string(out, name),
+                                           OTF2_LOCATION_TYPE_CPU_THREAD, location->events,
+                                           location->group);
     }
     string_table_clear(&hosts);
 }
 
 static void write_region(struct definitions *out, OTF2_RegionRef region,
                          const struct function *function) {
-    OTF2_StringRef name = string(out, function->name);
-    OTF2_StringRef file = function->file ? string(out, function->file) : OTF2_UNDEFINED_STRING;
+    OTF2_StringRef name = otf2_string(out, function->name);
+    OTF2_StringRef file = function->file ? otf2_string(out, function->file) : OTF2_UNDEFINED_STRING;
     OTF2_GlobalDefWriter_WriteRegion(
-        out->writer, region, name, name, string(out, ""),
+        out->writer, region, name, name, otf2_string(out, ""),
         function->module == MODULE_MARKS ? OTF2_REGION_ROLE_ARTIFICIAL : OTF2_REGION_ROLE_FUNCTION,
         OTF2_PARADIGM_SAMPLING, OTF2_REGION_FLAG_NONE, file, function->line, 0);
 }
@@ -165,7 +167,7 @@ static void write_regions(struct definitions *out) {
         uint32_t module = names_function(&profile->names, first)->module;
         while (end < count && names_function(&profile->names, end)->module == module) end++;
         const char *name = base_name(modules_get(&profile->run->modules, module)->path);
-        OTF2_GlobalDefWriter_WriteGroup(out->writer, group++, string(out, name),
+        OTF2_GlobalDefWriter_WriteGroup(out->writer, group++, otf2_string(out, name),
                                         OTF2_GROUP_TYPE_REGIONS, OTF2_PARADIGM_SAMPLING,
                                         OTF2_GROUP_FLAG_NONE, end - first, members + first);
     }
@@ -175,7 +177,8 @@ static void write_contexts(struct definitions *out) {
     const struct otf2_layout *layout = out->layout;
     const struct run *run = layout->profile->run;
     OTF2_GlobalDefWriter_WriteInterruptGenerator(
-        out->writer, INTERRUPT_GENERATOR, string(out, def_value(run->def, "source", "unknown")),
+        out->writer, INTERRUPT_GENERATOR,
+        otf2_string(out, def_value(run->def, "source", "unknown")),
         run->counts_events ? OTF2_INTERRUPT_GENERATOR_MODE_COUNT
                            : OTF2_INTERRUPT_GENERATOR_MODE_TIME,
         OTF2_BASE_DECIMAL, run->counts_events ? 0 : -6,
@@ -202,4 +205,5 @@ void otf2_write_definitions(OTF2_GlobalDefWriter *writer, struct otf2_layout *la
     write_locations(&out);
     write_regions(&out);
     if (layout->style == OTF2_CALLING_CONTEXTS) write_contexts(&out);
+    otf2_write_gpu_definitions(&out);
 }

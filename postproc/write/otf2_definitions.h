@@ -12,6 +12,14 @@ enum { INTERRUPT_GENERATOR = 0 };
 
 struct location_summary {
     uint64_t events, first_us, last_us;
+    OTF2_LocationGroupRef group; /* these two are set as a thread is defined */
+    OTF2_SystemTreeNodeRef host;
+};
+
+struct gpu_location {
+    struct location_summary summary;
+    uint32_t device, stream, lane;
+    bool counts_stalls;
 };
 
 struct otf2_layout {
@@ -20,6 +28,8 @@ struct otf2_layout {
     struct call_tree tree; /* for OTF2_ENTER_LEAVE, its labels are regions */
     OTF2_RegionRef root_region;
     struct location_summary *locations; /* for the events' writer to fill */
+    struct gpu_profile *gpu;            /* or NULL */
+    GArray *gpu_locations;
 
     struct string_table strings;
     struct trie sources;  /* node N + 1 is source location N: a file's string, and a line */
@@ -32,6 +42,15 @@ void otf2_layout_clear(struct otf2_layout *layout);
 
 /* The size of chunk that the largest definition needs. */
 uint64_t otf2_definition_chunk(const struct otf2_layout *layout);
+
+struct definitions {
+    OTF2_GlobalDefWriter *writer;
+    struct otf2_layout *layout;
+    uint32_t strings_written;
+};
+
+/* Defines the string if it is new, as it must be before any definition that refers to it. */
+OTF2_StringRef otf2_string(struct definitions *out, const char *content);
 
 void otf2_write_definitions(OTF2_GlobalDefWriter *writer, struct otf2_layout *layout);
 

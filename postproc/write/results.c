@@ -179,13 +179,22 @@ static _Noreturn void fail_to_write(const struct result_file *file) {
     fail("cannot write %s: %s", file->path, g_strerror(errno));
 }
 
-void result_open(struct result_file *file, const struct results *results, const char *name) {
+static void open_staged(struct result_file *file, const struct results *results, const char *name,
+                        int flags) {
     g_autofree char *folder = g_path_get_dirname(name);
     if (strcmp(folder, ".") != 0) make_directory(results->staging, folder);
     file->text = g_string_new(NULL);
     file->path = g_build_filename(results->staging, name, NULL);
-    file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->fd = open(file->path, O_WRONLY | O_CLOEXEC | flags, 0666);
     if (file->fd < 0) fail_to_write(file);
+}
+
+void result_open(struct result_file *file, const struct results *results, const char *name) {
+    open_staged(file, results, name, O_CREAT | O_EXCL);
+}
+
+void result_extend(struct result_file *file, const struct results *results, const char *name) {
+    open_staged(file, results, name, O_APPEND);
 }
 
 void result_flush(struct result_file *file) {

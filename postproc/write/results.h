@@ -48,6 +48,8 @@ struct result_file {
 
 /* `name` may start with a folder. */
 void result_open(struct result_file *file, const struct results *results, const char *name);
+/* The same, for more at the end of a file that was closed. */
+void result_extend(struct result_file *file, const struct results *results, const char *name);
 void result_flush(struct result_file *file);
 void result_close(struct result_file *file);
 

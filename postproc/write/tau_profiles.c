@@ -37,7 +37,7 @@ static void name_frame(GString *text, const struct frame *frame, const struct fu
                        const void *data) {
     const struct place_rules *rules = data;
     if (function->mark) {
-        if (function->mark != MARK_LIMITED) g_string_append(text, function->name);
+        if (function->mark != MARK_LIMITED) append_part(text, function->name);
     } else if (!function->named) {
         const char *module = modules_get(rules->modules, function->module)->path;
         append_part(g_string_append(text, "UNRESOLVED "),

@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "runtime/gpu/host.h"
 #include "runtime/process/modules.h"
 #include "runtime/process/perf_map.h"
 #include "runtime/process/signals.h"
@@ -53,7 +54,7 @@ void process_update_environment(void) {
 }
 
 /* Like putenv(), of which shells have their own that is not ready before main(). */
-static void export_variable(const char *prefix, char *variable) {
+void process_export(const char *prefix, char *variable) {
     size_t count = 0;
     for (; environ && environ[count]; count++) {
         if (!after_prefix(environ[count], prefix)) continue;
@@ -71,11 +72,11 @@ static void export_variable(const char *prefix, char *variable) {
 static void export_to_children(void) {
     static char config_variable[sizeof CONFIG_VARIABLE + PATH_MAX];
     update_environment(NULL);
-    export_variable(LAUNCH_VARIABLE "=", launch_variable);
+    process_export(LAUNCH_VARIABLE "=", launch_variable);
     if (!*process.settings.file.path) return;
     struct text variable = text_in(config_variable, sizeof config_variable);
     text_add(&variable, CONFIG_VARIABLE "=%s", process.settings.file.path);
-    export_variable(CONFIG_VARIABLE "=", config_variable);
+    process_export(CONFIG_VARIABLE "=", config_variable);
 }
 
 static void create_files(void *unused) {
@@ -146,6 +147,7 @@ static void start_sampling(void) {
     pthread_atfork(process_update_environment, NULL, after_fork_in_child);
     /* Belonging to no library, and registered first, it runs after every destructor. */
     __cxa_atexit(on_exit_called, NULL, NULL);
+    if (settings->gpu.traces) gpu_start();
     threads_start();
 }
 

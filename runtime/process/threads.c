@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "runtime/gpu/host.h"
 #include "runtime/process/process.h"
 #include "runtime/process/signal_stack.h"
 #include "runtime/process/signals.h"
@@ -172,6 +173,7 @@ static void resume_all(void *unused) {
 }
 
 void threads_suspend(enum ebs_end_cause cause) {
+    gpu_suspend(cause);
     run_on_runtime_stack(current_thread, suspend_all, (void *)(uintptr_t)cause);
 }
 

@@ -10,6 +10,9 @@ enum {
     MIN_PERIOD_US = 50, /* below this, the interrupts alone can take all of a thread's time */
     MAX_PERIOD_US = 60000000,
     DEFAULT_PERIOD_EVENTS = 1000003,
+    MIN_GPU_PERIOD = 5,
+    MAX_GPU_PERIOD = 31,
+    MAX_GPU_BUFFER_MB = 4095,
 };
 
 const struct setting_definition setting_definitions[SETTING_COUNT] = {
@@ -31,6 +34,18 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
          "One profile row for each address without a symbol. Default: off."},
     [SETTING_EXECUTABLE] = {"TAU_EBS_EXE", NULL, "FILE",
                             "Where the post-processors find the executable, if it has moved."},
+    [SETTING_CUPTI] = {"TAU_CUPTI", "-cupti", NULL,
+                       "Record CUDA kernels, copies and memsets, and the call stack that launched "
+                       "each. Default: off."},
+    [SETTING_CUPTI_PC] = {"TAU_CUPTI_PC", "-cupti_pc", NULL,
+                          "The same, and sample the kernels' instructions and stall reasons. "
+                          "Default: off."},
+    [SETTING_CUPTI_PC_PERIOD] = {"TAU_CUPTI_PC_PERIOD", "-cupti_pc_period", "N",
+                                 "Each multiprocessor is sampled every 2^N cycles (5 to 31; "
+                                 "default: 20)."},
+    [SETTING_CUPTI_PC_HWB] = {"TAU_CUPTI_PC_HWB", "-cupti_pc_hwb", "MB",
+                              "The buffer that the GPU writes samples to. Default: 32 to 512, as "
+                              "the period needs."},
     [SETTING_DIRECTORY] = {"PROFILEDIR", NULL, "DIR",
                            "Where traces go; created if missing. Default: the starting directory."},
     [SETTING_CONFIG] = {CONFIG_VARIABLE, NULL, "FILE",
@@ -157,6 +172,23 @@ static bool check_naming(const struct reading *reading) {
             refuse(reading, SETTING_RESOLUTION, "line, function, function_line or file"));
 }
 
+static bool read_gpu(const struct reading *reading) {
+    struct gpu_settings *gpu = &reading->settings->gpu;
+    const char *period = reading->settings->given[SETTING_CUPTI_PC_PERIOD];
+    *gpu = (struct gpu_settings){0};
+    bool valid = read_boolean(reading, SETTING_CUPTI, &gpu->traces) &&
+                 read_boolean(reading, SETTING_CUPTI_PC, &gpu->samples) &&
+                 read_number(reading, SETTING_CUPTI_PC_HWB, "megabytes", 0, MAX_GPU_BUFFER_MB,
+                             &gpu->buffer_mb) &&
+                 read_text(reading, SETTING_CUPTI_PC_PERIOD);
+    gpu->traces |= gpu->samples;
+    if (!valid || !*period) return valid;
+    return (parse_decimal(period, &gpu->period) && gpu->period <= MAX_GPU_PERIOD &&
+            (gpu->period >= MIN_GPU_PERIOD || !gpu->period)) ||
+           refuse(reading, SETTING_CUPTI_PC_PERIOD,
+                  "N from 5 to 31, for a sample every 2^N cycles");
+}
+
 bool settings_read(struct settings *settings, char *const *environment, struct text *problem) {
     struct reading reading = {settings, environment, problem};
     settings->sampling = settings->verbose = false;
@@ -164,5 +196,5 @@ bool settings_read(struct settings *settings, char *const *environment, struct t
     return !settings->sampling ||
            (read_text(&reading, SETTING_DIRECTORY) &&
             read_boolean(&reading, SETTING_VERBOSE, &settings->verbose) && read_source(&reading) &&
-            read_depth(&reading) && check_naming(&reading));
+            read_depth(&reading) && check_naming(&reading) && read_gpu(&reading));
 }

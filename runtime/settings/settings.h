@@ -16,6 +16,10 @@ enum setting_id {
     SETTING_RESOLUTION,
     SETTING_KEEP_UNRESOLVED,
     SETTING_EXECUTABLE,
+    SETTING_CUPTI,
+    SETTING_CUPTI_PC,
+    SETTING_CUPTI_PC_PERIOD,
+    SETTING_CUPTI_PC_HWB,
     SETTING_DIRECTORY,
     SETTING_CONFIG,
     SETTING_VERBOSE,
@@ -35,6 +39,12 @@ enum source_kind { SOURCE_ITIMER, SOURCE_CPUTIME, SOURCE_COUNTER };
 
 enum { MAX_SETTING_LENGTH = 4000 };
 
+struct gpu_settings {
+    bool traces, samples;
+    uint64_t period;    /* the logarithm of the cycles between samples; 0 for the default */
+    uint64_t buffer_mb; /* 0 for the default */
+};
+
 struct settings {
     struct config_file file; /* read it first; the environment wins over it */
     /* The text of each setting without the blanks around it; empty if it was not given. */
@@ -44,6 +54,7 @@ struct settings {
     const char *source_name;
     uint64_t period;    /* microseconds, or a counter's events */
     unsigned max_depth; /* 0 for whole stacks */
+    struct gpu_settings gpu;
 };
 
 /* Looks a variable up in a list like `environ`; getenv() is one of the things programs replace. */

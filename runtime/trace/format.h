@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define EBS_FILE_PREFIX "ebstrace."
+#define EBS_CUBIN_PREFIX EBS_FILE_PREFIX "cubin."
 #define EBS_RAW_MAGIC "EBSRAW\r\n"
 #define EBS_DEF_MAGIC "ebs-def"
 #define EBS_MAP_MAGIC "ebs-map"
@@ -59,6 +60,14 @@ enum ebs_record_type {
     EBS_RECORD_TICK = 4,         /* nominal CPU microseconds, 1 if in the kernel; current stack */
     EBS_RECORD_BLOCKED = 5,      /* microseconds off the CPU, ending now; current stack */
     EBS_RECORD_DROPPED = 6,      /* enum ebs_drop_cause, count */
+
+    EBS_RECORD_GPU_PATH = 32,    /* a new number for the current stack */
+    EBS_RECORD_GPU_LAUNCH = 33,  /* correlation id, path */
+    EBS_RECORD_GPU_KERNEL = 34,  /* enum ebs_gpu_field, name */
+    EBS_RECORD_GPU_COPY = 35,    /* enum ebs_gpu_field, bytes, enum ebs_gpu_direction */
+    EBS_RECORD_GPU_MEMSET = 36,  /* enum ebs_gpu_field, bytes */
+    EBS_RECORD_GPU_SAMPLES = 37, /* enum ebs_gpu_samples_field, then reasons and counts */
+    EBS_RECORD_GPU_LOSS = 38,    /* enum ebs_gpu_loss, count */
 };
 
 enum ebs_end_cause { EBS_END_THREAD = 0, EBS_END_EXIT = 1, EBS_END_EXEC = 2 };
@@ -75,6 +84,49 @@ enum ebs_clocks_field {
 
 enum ebs_drop_cause {
     EBS_DROP_INSIDE_RUNTIME = 0, /* the thread was already recording; its time is still counted */
+};
+
+/* The thread number of the raw file that holds what a process's GPUs did. */
+enum { EBS_GPU_THREAD = 999999 };
+
+/* The first fields of an operation on a GPU, which started at the record's time. */
+enum ebs_gpu_field {
+    EBS_GPU_START_NS, /* to add to the record's microseconds */
+    EBS_GPU_DURATION_NS,
+    EBS_GPU_DEVICE,
+    EBS_GPU_CONTEXT,
+    EBS_GPU_STREAM,
+    EBS_GPU_CORRELATION, /* that of its launch */
+    EBS_GPU_GRAPH,       /* 0 outside a CUDA graph */
+    EBS_GPU_FIELDS
+};
+
+/* The first fields of one instruction's samples. */
+enum ebs_gpu_samples_field {
+    EBS_GPU_SAMPLES_DEVICE,
+    EBS_GPU_SAMPLES_FUNCTION,
+    EBS_GPU_SAMPLES_OFFSET,
+    EBS_GPU_SAMPLES_DOUBLINGS, /* of the period, since the process started */
+    EBS_GPU_SAMPLES_REASONS,   /* the number of pairs that follow */
+    EBS_GPU_SAMPLES_FIELDS
+};
+
+enum ebs_gpu_direction {
+    EBS_GPU_DIRECTION_UNKNOWN = 0,
+    EBS_GPU_HOST_TO_DEVICE = 1,
+    EBS_GPU_DEVICE_TO_HOST = 2,
+    EBS_GPU_WITHIN_DEVICE = 3,
+    EBS_GPU_BETWEEN_DEVICES = 4,
+    EBS_GPU_HOST_TO_HOST = 5,
+};
+
+enum ebs_gpu_loss {
+    EBS_GPU_LOST_BUFFERS = 0,    /* times that the buffer filled, losing samples uncounted */
+    EBS_GPU_LOST_SAMPLES = 1,    /* dropped by the hardware */
+    EBS_GPU_LOST_PLACES = 2,     /* instructions whose last samples found no room */
+    EBS_GPU_LOST_OPERATIONS = 3, /* dropped by CUPTI, or not finished at the end */
+    EBS_GPU_DRIVER_SAMPLES = 4,  /* taken in the driver's and CUPTI's own code */
+    EBS_GPU_LOSSES
 };
 
 /* Markers that stand as the outermost frame of a stack that does not reach the thread's root. */

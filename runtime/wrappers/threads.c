@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "runtime/gpu/host.h"
 #include "runtime/process/process.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/threads.h"
@@ -18,6 +19,7 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
 static struct thread *prepare_thread(void *function, void *argument,
                                      const pthread_attr_t *attributes) {
     process_start(); /* another library's constructor may have come before ours */
+    if (gpu_owns_code(function)) return NULL;
     struct thread *thread = process_is_sampled() && !papi_requests ? threads_claim() : NULL;
     if (thread)
         thread->start = (struct thread_start){function, argument, stack_size_of(attributes),

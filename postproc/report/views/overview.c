@@ -1,5 +1,6 @@
 /* The default screen. Work and waiting are ranked apart, as the insides of MPI would else drown
  * the program's own functions. */
+#include "postproc/gpu/gpu_report.h"
 #include "postproc/report/views/views.h"
 #include "postproc/support/arrays.h"
 
@@ -126,4 +127,8 @@ void view_overview(struct report *report, const struct query *query) {
     add_callers(report, query);
     add_main_waits(report, query);
     report->advice = advise(report, query->sums);
+    if (!query->gpu || query->is_of_gpu) return;
+    add_gpu_facts(report, query->gpu);
+    g_array_unref(add_gpu_activities(report, query));
+    report->advice = "Next: ebs_report --view=gpu shows launch paths, stalls and source lines.";
 }

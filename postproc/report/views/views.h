@@ -11,15 +11,20 @@ struct query {
     struct activity_cost sums[ACTIVITY_COUNT];
     size_t top; /* the most rows in a table */
     bool by_total;
-    bool opens_libraries;       /* the tree goes on inside MPI, OpenMP and CUDA */
-    const char *function;       /* a pattern, or NULL */
-    const struct profile *base; /* to compare with */
+    bool opens_libraries;          /* the tree goes on inside MPI, OpenMP and CUDA */
+    const char *function;          /* a pattern, or NULL */
+    const struct profile *base;    /* to compare with */
+    const struct gpu_profile *gpu; /* the run's, or NULL */
+    bool is_of_gpu;                /* the profile was made from that */
 };
 
 typedef void view_function(struct report *report, const struct query *query);
 
 view_function view_overview, view_functions, view_lines, view_files, view_modules, view_tree,
     view_callers, view_source, view_waits, view_diff;
+
+/* It needs the query's `gpu`. */
+view_function view_gpu;
 
 /* These need PROFILE_BY_THREAD. */
 view_function view_ranks, view_threads;

@@ -1,0 +1,15 @@
+/* Kernels, copies and memsets, with the times that the GPU measured, on the CPU's clock. */
+#ifndef EBS_CUDA_ACTIVITY_H
+#define EBS_CUDA_ACTIVITY_H
+
+#include "runtime/gpu/cuda/libraries.h"
+
+CUptiResult activity_start(void);
+
+/* Records the operations that have finished. Returns whether that is all of them. */
+bool activity_collect(void);
+
+/* The same, but counts the unfinished ones as lost. */
+void activity_finish(void);
+
+#endif

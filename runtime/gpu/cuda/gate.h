@@ -1,0 +1,20 @@
+/* Holds launches back while sampling stops. CUPTI can deadlock if a launch meets that, and it waits
+ * for running kernels, which may themselves be waiting for a launch. */
+#ifndef EBS_CUDA_GATE_H
+#define EBS_CUDA_GATE_H
+
+#include <stdbool.h>
+#include <time.h>
+
+/* Around each launch. Leave only if entering succeeded. */
+bool gate_enter(void);
+void gate_leave(void);
+
+/* Succeeds, with the gate closed, if all launches and operations finish in that time. */
+bool gate_close(unsigned patience_ms);
+void gate_open(void);
+
+/* For the timed locks of pthreads. */
+struct timespec deadline_in(unsigned ms);
+
+#endif

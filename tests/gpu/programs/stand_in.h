@@ -1,0 +1,25 @@
+/* What a test program may do with the stand-in, in place of CUDA's calls. */
+#ifndef STAND_IN_H
+#define STAND_IN_H
+
+/* Loads the plug-in, as the driver would. */
+void stand_in_init(void);
+
+/* Each device has up to two contexts: 0 and 1 are on the first, 2 and 3 on the second. */
+void stand_in_create_context(int context);
+void stand_in_destroy_context(int context);
+
+/* Functions are numbered by their module. */
+void stand_in_load(int module, const char *cubin);
+void stand_in_unload(int module);
+
+/* It runs for 1 ms, and gets 10 samples if its context is being sampled. */
+void stand_in_launch(int context, int module, const char *kernel);
+
+/* It never finishes. */
+void stand_in_launch_endless(int context);
+
+void stand_in_copy(int context, unsigned bytes);
+void stand_in_overflow(int context);
+
+#endif
