@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 static const struct transport *transport;
-static int member, size = 1;
+static int member, size = 1, whole_size;
 
 unsigned team_size(void) { return size; }
 
@@ -61,6 +61,13 @@ void team_dissolve(void) {
     if (!team_leads()) _Exit(EXIT_SUCCESS);
     size = 1;
 }
+
+void team_step_aside(void) {
+    whole_size = size;
+    size = 1;
+}
+
+void team_step_back(void) { size = whole_size; }
 
 void team_sum(void *words, size_t bytes) {
     g_assert(bytes % sizeof(uint64_t) == 0);

@@ -19,6 +19,10 @@ void team_join(void);
 /* Waits for all, and returns only in the leader. */
 void team_dissolve(void);
 
+/* Between these, which only the leader calls, it is a team of its own. */
+void team_step_aside(void);
+void team_step_back(void);
+
 unsigned team_size(void);
 unsigned team_member(void);
 static inline bool team_leads(void) { return team_member() == 0; }

@@ -128,9 +128,13 @@ void write_otf2(const struct results *results, const struct profile *profile,
     static const OTF2_MemoryCallbacks MEMORY = {allocate_chunk, free_chunk};
     struct archive archive;
     otf2_layout_init(&archive.layout, profile, rules, style);
+    if (team_leads()) {
+        team_step_aside();
+        archive.layout.gpu = gpu_profile_read(profile, true);
+        say_gpu_losses(archive.layout.gpu);
+        team_step_back();
+    }
     otf2_need_room(results, &archive.layout);
-    archive.layout.gpu = gpu_profile_read(profile, team_leads());
-    say_gpu_losses(archive.layout.gpu);
     OTF2_Error_RegisterCallback(on_error, NULL);
     OTF2_Archive *handle = archive.handle = OTF2_Archive_Open(
         results->staging, OTF2_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,

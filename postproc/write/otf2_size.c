@@ -1,5 +1,6 @@
 #include "postproc/write/otf2_size.h"
 
+#include "postproc/gpu/gpu_profile.h"
 #include "postproc/team/shares.h"
 #include "postproc/team/team.h"
 #include "postproc/tree/timeline.h"
@@ -9,6 +10,7 @@ enum {
     TIMESTAMP = 9,
     SAMPLE = TIMESTAMP + 8,
     ENTER_OR_LEAVE = 4,
+    GPU_OPERATION = 2 * (TIMESTAMP + ENTER_OR_LEAVE),
     CONTEXT = 14,
     LOCATION = 2 * 4096, /* two files */
     MOMENTS_PER_EVENT = 2,
@@ -63,6 +65,8 @@ static double size_of_changes(const struct results *results, const struct otf2_l
 void otf2_need_room(const struct results *results, const struct otf2_layout *layout) {
     const struct profile *profile = layout->profile;
     double bytes = (double)profile->thread_count * LOCATION;
+    for (uint32_t i = 0; layout->gpu && i < layout->gpu->activities->len; i++)
+        bytes += (double)gpu_activity(layout->gpu, i)->work.count * GPU_OPERATION;
     if (layout->style == OTF2_ENTER_LEAVE) {
         bytes += size_of_changes(results, layout);
     } else {

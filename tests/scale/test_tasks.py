@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from harness import MPIRUN, PREFIX, require, run
 from runs import Linked, unbalanced_run
+from test_recorded import made_up
 
 PLUGIN = next(PREFIX.glob("lib*/ebs/ebs_mpi.so"), None)
 # Open MPI otherwise spends a second looking for networks.
@@ -34,7 +35,7 @@ def messages(result):
 
 @pytest.fixture
 def varied_run():
-    """Has stacks that only one thread has, a file of several windows, a killed rank and a gap."""
+    """Has stacks that only one thread has, a file of several windows, GPUs, a killed rank and a gap."""
     unbalanced_run()
     process = Linked(pid=10, rank=4, ranks=6, host="node2", bias=0x7E0000000000)
     thread = process.thread()
@@ -43,6 +44,8 @@ def varied_run():
     thread.save()
     process.thread(1).sample("multiply multiply", 3).tick("start").sample([0x1234]).save(killed=True)
     process.path("raw", 2).write_text("")
+    for rank in (5, 6):
+        made_up(pid=20, rank=rank)[1].save()
     pathlib.Path("traces").mkdir()
     for path in pathlib.Path().glob("ebstrace.*"):
         path.rename("traces" / path)
@@ -82,6 +85,7 @@ REPORTS = [
     *(f"--view={view} --format=json" + " --base=traces" * (view == "diff")
       for view in listed_in_help("Views")),
     *(f"--format={name}" for name in listed_in_help("Formats")),
+    "--metric=gpu-time --format=folded",
     "--view=threads --rank=1,4 --ignore=multiply --time=0.01-30",
 ]
 
