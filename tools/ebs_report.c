@@ -200,9 +200,8 @@ int main(int argc, char **argv) {
     query.is_of_gpu = options.metric && gpu_metric_named(options.metric, &gpu_metric);
     if (options.metric && !query.is_of_gpu)
         command_refuse("there is no metric \"%s\"", options.metric);
-    if (query.is_of_gpu && (format->write_profile == write_chrome || view->make == view_gpu ||
-                            view->takes & TAKES_BASE))
-        command_refuse("--metric=%s goes with neither --format=chrome nor the views gpu and diff",
+    if (query.is_of_gpu && (format->write_profile == write_chrome || view->make == view_gpu))
+        command_refuse("--metric=%s goes with neither --format=chrome nor --view=gpu",
                        options.metric);
     struct selection selection =
         filters_select(&options.filters, format->write_profile ? 0 : HIDDEN_FROM_VIEWS);
@@ -221,7 +220,8 @@ int main(int argc, char **argv) {
         gpu = gpu_profile_require(profile);
     else if (view->make == view_overview && !format->write_profile)
         gpu = gpu_profile_read(profile, false);
-    struct gpu_stacks stacks = {0};
+    struct gpu_profile *base_gpu = base && query.is_of_gpu ? gpu_profile_require(base) : NULL;
+    struct gpu_stacks stacks = {0}, base_stacks = {0};
     const struct profile *shown =
         query.is_of_gpu ? weigh_by_gpu(&stacks, gpu, gpu_metric, format) : profile;
     bool has_no_facts = format->write_profile || format->write_report == write_csv;
@@ -231,7 +231,8 @@ int main(int argc, char **argv) {
         format->write_profile(output.file, shown);
     } else {
         struct report report;
-        query.base = base;
+        query.base = base_gpu ? weigh_by_gpu(&base_stacks, base_gpu, gpu_metric, format) : base;
+        query.base_gpu = base_gpu;
         query.gpu = gpu;
         report_make(&report, view->name, view->make, shown, query);
         write_view(output.file, &report, format, &options);
@@ -242,6 +243,8 @@ int main(int argc, char **argv) {
     gpu_stacks_clear(&stacks);
     gpu_profile_free(gpu);
     if (base) {
+        gpu_stacks_clear(&base_stacks);
+        gpu_profile_free(base_gpu);
         profile_free(base);
         traces_close(&base_traces);
     }

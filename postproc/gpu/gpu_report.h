@@ -11,9 +11,13 @@ struct gpu_profile *gpu_profile_require(const struct profile *cpu);
 
 /* What was measured on the GPUs, and what was lost. */
 void add_gpu_facts(struct report *report, const struct gpu_profile *gpu);
+void add_gpu_losses(struct report *report, const struct gpu_profile *gpu);
 
 /* For outputs without those: tells on stderr what is missing. Accepts NULL. */
 void say_gpu_losses(const struct gpu_profile *gpu);
+
+/* Whether the patterns of `selection`, which may be NULL, let an operation through. */
+bool gpu_name_is_selected(const struct selection *selection, const char *name);
 
 /* A table of the kernels, copies and memsets. Returns the numbers of the selected ones, the longest
  * first, which the caller frees. */

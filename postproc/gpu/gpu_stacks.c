@@ -228,6 +228,8 @@ void gpu_stacks_init(struct gpu_stacks *stacks, struct gpu_profile *gpu, enum gp
                     .threads = NEW_ARRAY(struct thread, gpu->devices.rows->len)},
         .run = *gpu->cpu->run};
     stacks->run.counts_events = metric == GPU_SAMPLES;
+    stacks->profile.gpu_metric = metric == GPU_SAMPLES ? "gpu-samples" : "gpu-time";
+    stacks->profile.is_timed = metric != GPU_SAMPLES;
 
     struct builder builder = {.gpu = gpu, .result = stacks, .metric = metric, .shape = shape};
     builder.unknown_launch = add_gpu_frame(&gpu->names, "[unknown launch]", NULL, 0);

@@ -39,7 +39,7 @@ static void add_loss(struct report *report, uint64_t count, const char *what) {
     if (count) ADD_FACT(report, false, "GPU lost", "%s: %" PRIu64, what, count);
 }
 
-static void add_losses(struct report *report, const struct gpu_profile *gpu) {
+void add_gpu_losses(struct report *report, const struct gpu_profile *gpu) {
     uint64_t records = 0, bytes = 0, incomplete = 0;
     FOR_EACH(const struct gpu_trace, trace, gpu->traces) {
         records += trace->lost_records;
@@ -57,7 +57,7 @@ void say_gpu_losses(const struct gpu_profile *gpu) {
     if (!gpu) return;
     struct report report;
     report_init(&report, NULL, gpu->cpu);
-    add_losses(&report, gpu);
+    add_gpu_losses(&report, gpu);
     FOR_EACH(const struct fact, fact, report.facts) say("%s: %s", fact->label, fact->text);
     report_clear(&report);
 }
@@ -88,7 +88,7 @@ void add_gpu_facts(struct report *report, const struct gpu_profile *gpu) {
                  " cycles of a busy multiprocessor; %" PRIu64 " more in CUDA's own code",
                  gpu->samples, period, count_losses(gpu, EBS_GPU_DRIVER_SAMPLES));
     size_t without_losses = report->facts->len;
-    add_losses(report, gpu);
+    add_gpu_losses(report, gpu);
     if (report->facts->len == without_losses)
         ADD_FACT(report, report->is_overview, "GPU lost", "nothing");
 }
@@ -98,7 +98,7 @@ static bool matches_any(char *const *patterns, const char *name) {
     return patterns && *patterns;
 }
 
-static bool is_selected(const struct selection *selection, const char *name) {
+bool gpu_name_is_selected(const struct selection *selection, const char *name) {
     return !selection || ((!selection->names || matches_any(selection->names, name)) &&
                           !matches_any(selection->ignored, name));
 }
@@ -114,7 +114,7 @@ GArray *add_gpu_activities(struct report *report, const struct query *query) {
     const struct gpu_profile *gpu = query->gpu;
     GArray *ranking = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < gpu->activities->len; i++)
-        if (is_selected(gpu->cpu->selection, gpu_activity(gpu, i)->name))
+        if (gpu_name_is_selected(gpu->cpu->selection, gpu_activity(gpu, i)->name))
             g_array_append_val(ranking, i);
     g_array_sort_with_data(ranking, longest_first, (void *)gpu);
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 double stack_variance(const struct profile *profile, uint32_t stack) {
+    if (profile->is_timed) return 0;
     struct cost cost = profile->costs[stack];
     uint64_t site = profile->stacks.nodes[stack].label;
     if (!cost.count || site == MARK_BLOCKED || site == MARK_UNSAMPLED) return 0;
@@ -71,6 +72,8 @@ static void group_frames(struct spots *spots, enum grouping grouping) {
         struct spot spot = {.function = names_function(names, frame->function), .frame = frame};
         spots->of_frame[i] = number_frame(&keys, &texts, grouping, frame, spot.function) - 1;
         if (spots->of_frame[i] == spots->list->len) g_array_append_val(spots->list, spot);
+        struct spot *known = spot_at(spots->list, spots->of_frame[i]);
+        if (!known->frame->file && frame->file) *known = spot;
     }
     string_table_clear(&texts);
     trie_clear(&keys);

@@ -33,7 +33,7 @@ enum grouping { BY_FUNCTION, BY_NAME, BY_LINE, BY_FILE, BY_MODULE };
 /* Frames that count as one. A line is apart for each function; code without lines is grouped by
  * function, or for files by module. */
 struct spot {
-    const struct function *function; /* of one of the frames */
+    const struct function *function; /* of one of the frames: if it can be, one with a line */
     const struct frame *frame;
     uint64_t self, total; /* `total` counts a recursive stack once */
     uint64_t blocked;     /* the part of `self` in which the thread was off the CPU */

@@ -10,10 +10,13 @@ void report_make(struct report *report, const char *name, view_function *view,
     query.activities = found ? found : profile->activities;
     sum_activities(query.sums, profile, query.activities);
     report_init(report, name, profile);
-    if (query.is_of_gpu)
+    if (query.is_of_gpu) {
         add_gpu_facts(report, query.gpu);
-    else
+        add_selection(report);
+        ADD_FACT(report, false, "Total", "%s", report_amount(report, profile->weight));
+    } else {
         add_summary(report, query.activities, query.sums);
+    }
     view(report, &query);
     if (profile->weight || (query.gpu && !query.is_of_gpu)) return;
     bool is_part = profile->selection && profile->selection->description;

@@ -144,12 +144,17 @@ static void add_blind_spots(struct report *report, const uint8_t *activities) {
     add_share(report, "No symbols", unnamed, "is work in code without a name");
 }
 
+void add_selection(struct report *report) {
+    const struct selection *selection = report->profile->selection;
+    if (selection && selection->description)
+        ADD_FACT(report, false, "Selected", "%s", selection->description);
+}
+
 static void add_total(struct report *report) {
     const struct profile *profile = report->profile;
     const struct selection *selection = profile->selection;
     const char *total = report_amount(report, profile->weight);
-    if (selection && selection->description)
-        ADD_FACT(report, false, "Selected", "%s", selection->description);
+    add_selection(report);
     if (!selection || !profile->hidden_weight)
         ADD_FACT(report, false, "Total", "%s over all threads", total);
     else if (selection->names || selection->ignored ||
@@ -210,15 +215,10 @@ void add_summary(struct report *report, const uint8_t *activities,
     add_notes(report, profile->run);
 }
 
-void add_base_losses(struct report *report, const struct profile *base) {
-    struct totals totals = add_up(base);
-    size_t first = report->facts->len;
-    add_losses(report, base, &totals);
-    add_damage(report, base, &totals);
-    for (size_t i = first; i < report->facts->len; i++) {
-        struct fact *fact = &g_array_index(report->facts, struct fact, i);
-        fact->text = report_printf(report, "in the base, %s", fact->text);
-    }
+void add_all_losses(struct report *report, const struct profile *profile) {
+    struct totals totals = add_up(profile);
+    add_losses(report, profile, &totals);
+    add_damage(report, profile, &totals);
 }
 
 void say_losses(const struct profile *profile) {

@@ -9,8 +9,11 @@
 void add_summary(struct report *report, const uint8_t *activities,
                  const struct activity_cost sums[ACTIVITY_COUNT]);
 
-/* What is missing from the run that the report's is compared with. */
-void add_base_losses(struct report *report, const struct profile *base);
+/* The filters that the user gave, if any. */
+void add_selection(struct report *report);
+
+/* What is missing from a profile, which need not be the report's. */
+void add_all_losses(struct report *report, const struct profile *profile);
 
 /* For outputs without a summary: tells on stderr what is missing, and the runtime's notes. */
 void say_losses(const struct profile *profile);

@@ -47,6 +47,8 @@ struct profile {
     struct cost *costs; /* for each stack, over all threads */
     uint64_t weight;
     struct names names;
+    const char *gpu_metric; /* the name of what it holds in place of the CPU's samples, or NULL */
+    bool is_timed;          /* functions' weights were measured, and have no sampling error */
 
     const struct selection *selection; /* or NULL */
     bool *hidden_stacks;               /* NULL unless it chooses among the stacks */

@@ -75,8 +75,9 @@ void select_times(const struct profile *profile, const struct thread *thread,
 
 enum { NAMED = 1, IGNORED = 2 };
 
-static void mark_functions(uint8_t *marks, const struct names *names, char **patterns,
+static void mark_functions(uint8_t *marks, const struct profile *profile, char **patterns,
                            unsigned mark) {
+    const struct names *names = &profile->names;
     for (; patterns && *patterns; patterns++) {
         bool found = false;
         for (size_t i = 0; i < names->functions->len; i++) {
@@ -84,7 +85,9 @@ static void mark_functions(uint8_t *marks, const struct names *names, char **pat
             marks[i] |= mark;
             found = true;
         }
-        if (!found) say("no sampled function matches \"%s\"", *patterns);
+        if (!found)
+            say("no function in the %s's stacks matches \"%s\"",
+                profile->gpu_metric ? "GPU" : "CPU", *patterns);
     }
 }
 
@@ -93,8 +96,8 @@ static void hide_by_name(const struct profile *profile, bool *hidden) {
     const struct names *names = &profile->names;
     g_autofree uint8_t *function_marks = NEW_ARRAY(uint8_t, names->functions->len);
     g_autofree uint8_t *marks = NEW_ARRAY(uint8_t, profile->stacks.count);
-    mark_functions(function_marks, names, selection->names, NAMED);
-    mark_functions(function_marks, names, selection->ignored, IGNORED);
+    mark_functions(function_marks, profile, selection->names, NAMED);
+    mark_functions(function_marks, profile, selection->ignored, IGNORED);
     marks[TRIE_ROOT] = selection->names ? 0 : NAMED;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         struct frame_span span = names->span_of_stack[i];

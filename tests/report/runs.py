@@ -2,7 +2,7 @@
 
 import json
 
-from harness import run
+from harness import require, run
 from traces import Process, library
 
 
@@ -13,6 +13,14 @@ def view(*options):
     for table in report["tables"]:
         found.setdefault(table["name"], []).extend(table["rows"])
     return found
+
+
+def pprof(*options, source=()):
+    require("go")
+    run("ebs_report", "-o", "out.pb.gz", *source)
+    result = run("go", "tool", "pprof", *options, "out.pb.gz", env={"PPROF_TMPDIR": "."}, timeout=300)
+    assert result.stderr == ""
+    return result.stdout
 
 
 def pick(rows, *keys):

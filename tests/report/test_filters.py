@@ -39,7 +39,7 @@ def test_names():
     assert total("--name=solve") == 6
     assert total("--name=mul*ly", "--name=inlined") == 5
     assert total("--name=olv", "--ignore=multiply") == 2
-    assert folded(".", "--name=[x(") == ({}, 'ebs_report: no sampled function matches "[x("\n')
+    assert folded(".", "--name=[x(") == ({}, 'ebs_report: no function in the CPU\'s stacks matches "[x("\n')
 
 
 def test_activities():

@@ -6,9 +6,8 @@ import io
 import json
 import re
 
-import harness
 from harness import run
-from runs import pick, renamed, unbalanced_run, view
+from runs import pick, pprof, renamed, unbalanced_run, view
 from traces import ODD_NAMES, Process, folded, library
 
 ODD_TEXTS = [name.replace("\n", "\\x0a") for name in ODD_NAMES.values()]
@@ -41,14 +40,6 @@ def test_names_stay_text_and_formulas_do_not_run():
     formulas = dict(start="=1+1", solve="@SUM(A1)", multiply="-2+3", exchange=" +cmd")
     Process(module=renamed(**formulas)).thread().sample(" ".join(formulas)).save()
     assert [row["function"] for row in csv_rows("--view=tree")] == ["'" + text for text in formulas.values()]
-
-
-def pprof(*options):
-    harness.require("go")
-    run("ebs_report", "-o", "out.pb.gz")
-    result = run("go", "tool", "pprof", *options, "out.pb.gz", env={"PPROF_TMPDIR": "."}, timeout=300)
-    assert result.stderr == ""
-    return result.stdout
 
 
 def test_pprof_reads_every_stack():

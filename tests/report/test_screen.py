@@ -30,7 +30,7 @@ def names_shown(*options, columns):
         (f"Less<{PADDING}, (1>2)>::operator()(int)", "Less<>::operator()(int)"),
         (f"(anonymous namespace)::f({'int, ' * 12}int) [OpenMP]", "f [OpenMP]"),
         (f"{'space::' * 9}Grid::run()::{{lambda(int)#1}}", "Grid::run::{lambda#1}"),
-        ("a<" + "é" * 80, "a<" + "é" * 39 + "..."),
+        ("a<" + "é" * 80, "a<" + "é" * 38 + "..."),
     ],
 )
 def test_names_lose_only_what_they_must(name, short):

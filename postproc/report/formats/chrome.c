@@ -1,5 +1,6 @@
 /* A slice begins and ends where a thread's stack changes. Complete events would be smaller, but
  * viewers cannot tell a caller from a callee that lasts as long. */
+#include "postproc/gpu/gpu_report.h"
 #include "postproc/report/formats/formats.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/json.h"
@@ -18,6 +19,7 @@ struct writer {
     FILE *out; /* NULL while the size is only measured */
     uint64_t size;
     const struct profile *profile;
+    const struct gpu_profile *gpu; /* or NULL */
     struct call_tree tree;
     GPtrArray *names; /* of GString, for each label: the end of an event that begins it */
     GString *text;
@@ -72,6 +74,10 @@ static void take_moments(const struct moment *moments, size_t count, void *data)
     }
 }
 
+static void set_track(struct writer *writer, size_t pid, size_t tid) {
+    g_string_printf(writer->prefix, ",\n{\"pid\":%zu,\"tid\":%zu,\"ts\":", pid, tid);
+}
+
 static void add_name(struct writer *writer, const char *kind, size_t pid, size_t tid,
                      const char *name) {
     if (!writer->out) return;
@@ -81,11 +87,45 @@ static void add_name(struct writer *writer, const char *kind, size_t pid, size_t
                           "tid", (json_int_t)tid, "args", "name", json_text(name)));
 }
 
+/* Operations are measured and do not nest, so each is one complete event. */
+static void add_streams(struct writer *writer, const struct gpu_trace *trace, size_t pid,
+                        size_t *last_tid) {
+    struct trie streams;
+    trie_init(&streams);
+    g_autoptr(GString) text = g_string_new(NULL);
+    int64_t start_us =
+        writer->profile->run->start_epoch_us - process_epoch_us(trace->main_thread->process, 0);
+    FOR_EACH(const struct operation, operation, trace->operations) {
+        const struct trace_work *work =
+            &g_array_index(trace->work.rows, struct trace_work, operation->work);
+        const char *name = gpu_activity(writer->gpu, work->activity)->name;
+        if (!gpu_name_is_selected(writer->profile->selection, name)) continue;
+        uint32_t known = streams.count;
+        size_t tid = *last_tid + trie_child(&streams, work->device,
+                                            (uint64_t)operation->context << 32 | operation->stream);
+        if (streams.count > known) {
+            g_string_printf(text, "GPU %u, stream %u", work->device, operation->stream);
+            add_name(writer, "thread_name", pid, tid, text->str);
+        }
+        uint64_t time_ns =
+            operation->start_ns - MIN(operation->start_ns, (uint64_t)MAX(0, start_us) * 1000);
+        g_string_printf(text, ".%03" PRIu64 ",\"ph\":\"X\",\"dur\":%.3f,\"name\":", time_ns % 1000,
+                        (double)(operation->end_ns - operation->start_ns) / 1000);
+        append_json(text, json_text(name));
+        g_string_append_c(text, '}');
+        set_track(writer, pid, tid);
+        add_event(writer, time_ns / 1000, text->str, text->len);
+    }
+    *last_tid += streams.count - 1;
+    trie_clear(&streams);
+}
+
 /* Real ids would collide between hosts, so processes and threads are counted. */
 static void add_threads(struct writer *writer) {
     const struct profile *profile = writer->profile;
     g_autoptr(GString) name = g_string_new(NULL);
-    for (size_t i = 0, pid = 0; i < profile->thread_count; i++) {
+    for (size_t i = 0, pid = 0, traces = 0, last_tid = profile->thread_count;
+         i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
         const struct def *def = &thread->process->def;
         if (!i || thread[-1].process != thread->process) {
@@ -96,9 +136,15 @@ static void add_threads(struct writer *writer) {
         }
         g_string_printf(name, "thread %u", thread->number);
         add_name(writer, "thread_name", pid, i + 1, name->str);
-        g_string_printf(writer->prefix, ",\n{\"pid\":%zu,\"tid\":%zu,\"ts\":", pid, i + 1);
+        set_track(writer, pid, i + 1);
         uint64_t lead_us = profile->run->counts_events ? 0 : run_period(profile->run) / 2000;
         timeline_replay(profile, thread, lead_us, take_moments, writer);
+        if (!writer->gpu || traces == writer->gpu->traces->len) continue;
+        const struct gpu_trace *trace =
+            &g_array_index(writer->gpu->traces, struct gpu_trace, traces);
+        if (trace->main_thread != thread) continue;
+        add_streams(writer, trace, pid, &last_tid);
+        traces++;
     }
 }
 
@@ -127,8 +173,14 @@ void write_chrome(FILE *out, const struct profile *profile) {
     }
     g_autoptr(GString) text = g_string_new("{\"traceEvents\":[\n"), prefix = g_string_new(NULL);
     g_autoptr(GArray) entered = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    struct writer writer = {
-        .profile = profile, .names = names, .text = text, .prefix = prefix, .entered = entered};
+    struct gpu_profile *gpu = gpu_profile_read(profile, true);
+    say_gpu_losses(gpu);
+    struct writer writer = {.gpu = gpu,
+                            .profile = profile,
+                            .names = names,
+                            .text = text,
+                            .prefix = prefix,
+                            .entered = entered};
     call_tree_by_function(&writer.tree, profile);
     check_room(&writer, out);
     writer.out = out;
@@ -136,4 +188,5 @@ void write_chrome(FILE *out, const struct profile *profile) {
     g_string_append(text, "\n]}\n");
     spill(&writer);
     call_tree_clear(&writer.tree);
+    gpu_profile_free(gpu);
 }

@@ -70,6 +70,7 @@ static void put_measures(struct writer *writer) {
                                    : strcmp(source, "cputime") == 0 ? "cpu"
                                                                     : source);
     uint64_t unit = run->counts_events ? count : string(writer, "nanoseconds");
+    if (writer->profile->gpu_metric) type = string(writer, writer->profile->gpu_metric);
     put_bytes(writer->out, SAMPLE_TYPE,
               PUT_NUMBERS(writer->part, string(writer, "samples"), count));
     put_bytes(writer->out, SAMPLE_TYPE, PUT_NUMBERS(writer->part, type, unit));

@@ -143,7 +143,7 @@ static bool is_used(const struct layout *layout, size_t index) {
 static int choose_decimals(const struct report *report, const struct column *column) {
     if (column->kind == COLUMN_PERCENT) return 1;
     if (column->kind != COLUMN_WEIGHT || report->profile->run->counts_events) return 0;
-    return report->profile->weight < 10000000 ? 6 : 3;
+    return report->profile->weight < 100000000 ? 6 : 3;
 }
 
 static void choose_lanes(struct layout *layout) {

@@ -1,4 +1,5 @@
 /* What changed between two runs. Functions are matched by name, as the program was rebuilt. */
+#include "postproc/gpu/gpu_report.h"
 #include "postproc/report/summary.h"
 #include "postproc/report/views/views.h"
 
@@ -99,15 +100,23 @@ static void add_activities(struct report *report, const struct query *query) {
 
 void view_diff(struct report *report, const struct query *query) {
     const struct profile *base = query->base, *profile = report->profile;
+    const struct profile *base_cpu = query->base_gpu ? query->base_gpu->cpu : base;
     ADD_FACT(report, false, "Base", "%s, run %s",
              def_value(base->run->def, "executable", "unknown"), base->run->id);
-    add_base_losses(report, base);
+    size_t first_loss = report->facts->len;
+    if (query->base_gpu) add_gpu_losses(report, query->base_gpu);
+    add_all_losses(report, base_cpu);
+    for (size_t i = first_loss; i < report->facts->len; i++) {
+        struct fact *fact = &g_array_index(report->facts, struct fact, i);
+        fact->text = report_printf(report, "in the base, %s", fact->text);
+    }
     if (base->weight)
-        ADD_FACT(report, false, "Change", "%+.1f%%, from %s to %s over all threads",
+        ADD_FACT(report, false, "Change", "%+.1f%%, from %s to %s over all %s",
                  100 * ((double)profile->weight / (double)base->weight - 1),
-                 report_amount(report, base->weight), report_amount(report, profile->weight));
-    ADD_FACT(report, false, "Elapsed", "%.3f s before, %.3f s after", elapsed_seconds(base),
-             elapsed_seconds(profile));
+                 report_amount(report, base->weight), report_amount(report, profile->weight),
+                 query->is_of_gpu ? "streams" : "threads");
+    ADD_FACT(report, false, "Elapsed", "%.3f s before, %.3f s after", elapsed_seconds(base_cpu),
+             elapsed_seconds(query->is_of_gpu ? query->gpu->cpu : profile));
     add_activities(report, query);
     add_functions(report, query);
 }

@@ -11,11 +11,12 @@ struct query {
     struct activity_cost sums[ACTIVITY_COUNT];
     size_t top; /* the most rows in a table */
     bool by_total;
-    bool opens_libraries;          /* the tree goes on inside MPI, OpenMP and CUDA */
-    const char *function;          /* a pattern, or NULL */
-    const struct profile *base;    /* to compare with */
-    const struct gpu_profile *gpu; /* the run's, or NULL */
-    bool is_of_gpu;                /* the profile was made from that */
+    bool opens_libraries;               /* the tree goes on inside MPI, OpenMP and CUDA */
+    const char *function;               /* a pattern, or NULL */
+    const struct profile *base;         /* to compare with */
+    const struct gpu_profile *gpu;      /* the run's, or NULL */
+    const struct gpu_profile *base_gpu; /* what `base` was made from, or NULL */
+    bool is_of_gpu;                     /* the profile was made from that */
 };
 
 typedef void view_function(struct report *report, const struct query *query);

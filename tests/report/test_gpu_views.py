@@ -1,0 +1,58 @@
+"""The views and formats on a run that was recorded on a GPU."""
+
+import json
+import pathlib
+
+import pytest
+
+import harness
+from harness import run
+from runs import pick, pprof, view
+
+RECORDED = harness.TESTS / "gpu" / "recorded"
+ADD = "add(float const*, float const*, float*)"
+
+
+@pytest.mark.parametrize("metric", ["--metric=gpu-time", "--metric=gpu-samples"])
+def test_the_views_agree_on_a_kernel(metric):
+    first = view(RECORDED, metric, "--view=functions")["functions"][0]
+    assert first["function"] == f"[GPU] {ADD}"
+    for option, table, key in [
+        ("--view=lines", "lines", "self"),
+        ("--view=tree", "tree", "self"),
+        ("--view=callers", "callers", "total"),
+        ("--view=source", "source", "self"),
+        ("--view=ranks", "functions", "max"),
+        (f"--base={RECORDED}", "functions", "before"),
+    ]:
+        rows = view(RECORDED, metric, option, "--name=add(")[table]
+        assert sum(row[key] for row in rows) == pytest.approx(first["self"]), option
+
+
+def test_a_kernels_source(monkeypatch):
+    pathlib.Path("scenarios.cu").write_text("".join(f"line {number}\n" for number in range(1, 99)))
+    monkeypatch.setenv("EBS_SOURCE_PATH", ".")
+    rows = view(RECORDED, "--metric=gpu-samples", "--view=source", "--function=add")["source"]
+    assert max(rows, key=lambda row: row["self"] or 0)["text"] == "line 21"
+
+
+def test_only_samples_have_a_margin():
+    timed, sampled = (view(RECORDED, f"--metric=gpu-{name}")["hot_spots"] for name in ("time", "samples"))
+    assert set(pick(timed, "margin_percent")) == {(0,)} and sampled[0]["margin_percent"] > 1
+
+
+def test_pprof_has_kernels_and_stalls():
+    text = pprof("-top", source=(RECORDED, "--metric=gpu-samples"))
+    assert "Type: gpu-samples" in text and "of 5019 total" in text
+    assert ADD in text and "[stall] long_scoreboard" in text
+
+
+def test_chrome_has_the_streams():
+    events = json.loads(run("ebs_report", RECORDED, "--format=chrome").stdout)["traceEvents"]
+    tracks = {event["tid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    operations = [event for event in events if event["ph"] == "X"]
+    end = max(event["ts"] for event in events if event["ph"] == "E")
+    assert len(operations) == 57
+    for event in operations:
+        assert tracks[event["tid"]].startswith("GPU 0, stream") and 0 < event["ts"] < end
+    assert round(sum(event["dur"] for event in operations if event["name"] == ADD)) == 11731
