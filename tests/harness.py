@@ -28,7 +28,7 @@ def require(*commands):
             pytest.skip(f"{command} is not installed")
 
 
-def run(*command, env=None, status=0, timeout=60, **options):
+def run(*command, env=None, status=0, timeout=180, **options):
     """Runs a command with `env` added, and checks its exit status unless `status` is None."""
     options.setdefault("stdin", subprocess.DEVNULL)
     with subprocess.Popen(

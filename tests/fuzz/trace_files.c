@@ -1,9 +1,11 @@
 #include "tests/fuzz/trace_files.h"
 
+#include "postproc/report/formats/formats.h"
+#include "postproc/report/request.h"
 #include "postproc/support/parallel.h"
 #include "postproc/tree/timeline.h"
 #include "postproc/write/dump.h"
-#include "postproc/write/report.h"
+#include "postproc/write/listings.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -73,11 +75,12 @@ void read_trace_files(void) {
     struct run *run = runs_choose(runs, NULL);
     run_load(run);
     struct profile *profile = profile_read(run, PROFILE_BY_THREAD);
-    write_summary(nowhere, profile);
-    write_hot_spots(nowhere, profile, DEFAULT_HOT_SPOTS);
     write_folded(nowhere, profile);
     struct moment last = {.kind = MOMENT_CLOSE};
     timeline_replay(profile, profile->threads, 500, check_moments, &last);
     assert(last.kind == MOMENT_CLOSE);
+    struct gpu_profile *gpu = gpu_profile_read(profile, false);
+    write_overview(nowhere, profile, gpu);
+    gpu_profile_free(gpu);
     profile_free(profile);
 }
