@@ -1,5 +1,6 @@
 #include "tests/fuzz/trace_files.h"
 
+#include "postproc/gpu/gpu_report.h"
 #include "postproc/report/formats/formats.h"
 #include "postproc/report/request.h"
 #include "postproc/support/parallel.h"
@@ -22,7 +23,7 @@ static const struct {
          {.magic = EBS_BLOCK_MAGIC, .length = 4, .sample_weight = 1000},
          {EBS_TAG_SAMPLE | 1, EBS_SLOT_MISS, 0x7e, 0}};
 
-static char *directory;
+static char *directory, *gpu_path;
 static FILE *nowhere;
 
 static const char *path_of(const char *kind) {
@@ -40,6 +41,7 @@ static void remove_directory(void) {
     unlink(path_of("raw"));
     unlink(path_of("def"));
     unlink(path_of("map"));
+    unlink(gpu_path);
     rmdir(directory);
 }
 
@@ -51,6 +53,9 @@ const char *replace_trace_file(const char *kind, const void *data, size_t size) 
         directory = g_dir_make_tmp("ebs-fuzz-XXXXXX", NULL);
         atexit(remove_directory);
         write_file("raw", &RAW, sizeof RAW);
+        /* The raw file is also read as the GPU's. */
+        gpu_path = g_strdup_printf("%s/" EBS_FILE_PREFIX "raw.1.0.0.%d", directory, EBS_GPU_THREAD);
+        if (symlink(path_of("raw"), gpu_path) != 0) abort();
         write_file("def", DEF, strlen(DEF));
         write_file("map", MAP, strlen(MAP));
     }
