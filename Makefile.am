@@ -14,14 +14,17 @@ tidy_excluded =
 
 include runtime/build.am
 include runtime/gpu/build.am
+include runtime/probes/build.am
 include postproc/symbols/build.am
 include postproc/build.am
+include postproc/probes/build.am
 include postproc/report/build.am
 include postproc/team/build.am
 include tests/build.am
 include tests/gpu/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
+include tests/probes/build.am
 include tests/report/build.am
 include tests/scale/build.am
 include tests/unwind/build.am

@@ -120,7 +120,7 @@ void traces_find(struct traces *traces) {
     }
 }
 
-const struct run *traces_open(struct traces *traces) {
+struct run *traces_open(struct traces *traces) {
     traces_find(traces);
     struct run *run = runs_choose(traces->runs, traces->run_id);
     run_load(run);

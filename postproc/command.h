@@ -31,7 +31,7 @@ void traces_parse(struct traces *traces, int argc, char **argv, const char *summ
 void traces_find(struct traces *traces);
 
 /* The same, and returns the chosen run, loaded. */
-const struct run *traces_open(struct traces *traces);
+struct run *traces_open(struct traces *traces);
 void traces_close(struct traces *traces);
 
 #endif

@@ -1,11 +1,25 @@
 #include "postproc/command.h"
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/probes/metrics.h"
+#include "postproc/probes/tau_folders.h"
 #include "postproc/report/request.h"
 #include "postproc/team/team.h"
 #include "postproc/write/listings.h"
 #include "postproc/write/tau.h"
 
 #define PROFILE_NAME "profile(\\.\\d+){3}"
+
+static void write_further_metrics(const struct results *results, struct run *run,
+                                  const struct place_rules *rules) {
+    g_autoptr(GPtrArray) metrics = run_metrics(run);
+    for (size_t i = 1; i < metrics->len; i++) {
+        run_use_metric(run, metrics->pdata[i]);
+        struct profile *profile = profile_read_share(run, PROFILE_BY_THREAD, NULL);
+        write_tau_profiles(results, profile, rules);
+        profile_free(profile);
+    }
+    run_use_metric(run, metrics->pdata[0]);
+}
 
 int main(int argc, char **argv) {
     gboolean profiles_only = FALSE, whole_paths = FALSE;
@@ -20,17 +34,21 @@ int main(int argc, char **argv) {
                  "Writes profiles for ParaProf and pprof from the newest run traced in DIR,\n"
                  "and prints its hot spots.",
                  options);
-    const struct run *run = traces_open(&traces);
+    struct run *run = traces_open(&traces);
     struct place_rules rules = place_rules_of(run);
     rules.whole_paths = whole_paths;
 
-    const struct result_kind kinds[] = {
+    const struct result_kind text_kinds[] = {
         {"", PROFILE_NAME, TAU_PROFILE_SIGNATURE, !profiles_only},
-        {"", "ebstrace\\.processed(\\.\\d+){4}", TAU_PROCESSED_SIGNATURE, !profiles_only},
-        {TAU_PROFILES_FOLDER, PROFILE_NAME, TAU_PROFILE_SIGNATURE, true},
-        {0}};
+        {"", "ebstrace\\.processed(\\.\\d+){4}", TAU_PROCESSED_SIGNATURE, !profiles_only}};
+    g_autoptr(GArray) kinds = g_array_new(TRUE, TRUE, sizeof(struct result_kind));
+    g_array_append_vals(kinds, text_kinds, G_N_ELEMENTS(text_kinds));
+    add_tau_folders(
+        kinds, (struct result_kind){TAU_PROFILES_FOLDER, PROFILE_NAME, TAU_PROFILE_SIGNATURE, true},
+        run, traces.output);
     struct results results;
-    results_begin(&results, traces.output, kinds);
+    results_begin(&results, traces.output, (struct result_kind *)kinds->data);
+    write_further_metrics(&results, run, &rules);
     struct profile *profile = profile_read_share(run, PROFILE_BY_THREAD, NULL);
     write_tau_profiles(&results, profile, &rules);
     if (!profiles_only) write_tau_processed(&results, profile, &rules);

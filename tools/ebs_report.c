@@ -1,5 +1,6 @@
 #include "postproc/command.h"
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/probes/metrics.h"
 #include "postproc/report/filters.h"
 #include "postproc/report/formats/formats.h"
 #include "postproc/report/output.h"
@@ -30,6 +31,7 @@ static const struct view {
     {"ranks", view_ranks, 8, 0, PROFILE_BY_THREAD, "imbalance among ranks"},
     {"threads", view_threads, 8, 0, PROFILE_BY_THREAD, "imbalance among threads"},
     {"waits", view_waits, 20, 0, PROFILE_TOTALS, "work against MPI, OpenMP and blocked time"},
+    {"timers", view_timers, 20, 0, PROFILE_TOTALS, "exact totals of timers and user events"},
     {"diff", view_diff, 15, TAKES_SORT | TAKES_BASE, PROFILE_TOTALS, "the change from another run"},
     {"gpu", view_gpu, 6, 0, PROFILE_TOTALS, "CUDA kernels: launch paths, stalls and source lines"},
     {0},
@@ -71,8 +73,8 @@ static void parse(struct options *options, struct traces *traces, int argc, char
     const GOptionEntry entries[] = {
         {"view", 0, 0, G_OPTION_ARG_STRING, &options->view, "What to show", "VIEW"},
         {"format", 0, 0, G_OPTION_ARG_STRING, &options->format, "How to write it", "FORMAT"},
-        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric, "Weigh by gpu-samples or gpu-time",
-         "METRIC"},
+        {"metric", 0, 0, G_OPTION_ARG_STRING, &options->metric,
+         "Weigh by one of TAU_METRICS, gpu-samples or gpu-time", "METRIC"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->path, "Write to this file", "FILE"},
         {"top", 0, 0, G_OPTION_ARG_STRING, &options->top, "Show N rows in each table, or all", "N"},
         {"sort", 0, 0, G_OPTION_ARG_STRING, &options->sort, "Rank by self (default) or total",
@@ -154,7 +156,8 @@ static const struct run *open_base(struct traces *base, const struct options *op
     base->directories = g_strdupv(options->base ? options->base : traces->directories);
     base->run_id =
         g_strdup(is_named ? options->base_run : ((struct run *)traces->runs->pdata[place - 1])->id);
-    const struct run *earlier = traces_open(base);
+    struct run *earlier = traces_open(base);
+    if (run->metric) run_use_metric(earlier, run->metric);
     const char *source = def_value(run->def, "source", "unknown");
     const char *base_source = def_value(earlier->def, "source", "unknown");
     if (strcmp(source, base_source) != 0)
@@ -198,15 +201,14 @@ int main(int argc, char **argv) {
     struct query query = make_query(&options, view, format);
     enum gpu_metric gpu_metric;
     query.is_of_gpu = options.metric && gpu_metric_named(options.metric, &gpu_metric);
-    if (options.metric && !query.is_of_gpu)
-        command_refuse("there is no metric \"%s\"", options.metric);
     if (query.is_of_gpu && (format->write_profile == write_chrome || view->make == view_gpu))
         command_refuse("--metric=%s goes with neither --format=chrome nor --view=gpu",
                        options.metric);
     struct selection selection =
         filters_select(&options.filters, format->write_profile ? 0 : HIDDEN_FROM_VIEWS);
 
-    const struct run *run = traces_open(&traces);
+    struct run *run = traces_open(&traces);
+    if (options.metric && !query.is_of_gpu) run_use_metric(run, options.metric);
     const struct run *base_run =
         view->takes & TAKES_BASE ? open_base(&base_traces, &options, &traces, run) : NULL;
     struct output output;

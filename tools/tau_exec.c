@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "runtime/probes/metrics.h"
 #include "runtime/settings/message.h"
 #include "runtime/sources/events.h"
 #include "tools/target.h"
@@ -132,7 +133,8 @@ static void check_settings(const char *program) {
     if (!config_file_read(&settings.file, getenv(CONFIG_VARIABLE), program, &problem) ||
         !settings_read(&settings, environ, &problem) ||
         (settings.sampling && settings.source == SOURCE_COUNTER &&
-         !event_choose(&settings, &choice, &problem)))
+         !event_choose(&settings, &choice, &problem)) ||
+        (settings.sampling && !metrics_choose(&settings, &problem)))
         REFUSE("%s", problem.bytes);
 }
 

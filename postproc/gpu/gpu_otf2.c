@@ -1,11 +1,12 @@
 #include "postproc/gpu/gpu_otf2.h"
 
 #include "postproc/gpu/stalls.h"
+#include "postproc/probes/otf2_metrics.h"
 
 #include <string.h>
 
 /* Each operation is one new frame. A metric event has room for 255 values. */
-enum { UNWIND_DISTANCE = 2, BYTES_ATTRIBUTE = 0, STALL_METRIC = 0, MAX_METRICS = UINT8_MAX };
+enum { UNWIND_DISTANCE = 2, BYTES_ATTRIBUTE = 0, MAX_METRICS = UINT8_MAX };
 
 struct location {
     OTF2_EvtWriter *writer;
@@ -30,6 +31,11 @@ static OTF2_CallingContextRef context_of(const struct otf2_layout *layout, uint3
 
 static OTF2_LocationRef location_of(const struct otf2_layout *layout, size_t index) {
     return layout->profile->thread_count + index;
+}
+
+/* Those of TAU_METRICS come first. */
+static OTF2_MetricRef stall_class(const struct gpu_profile *gpu) {
+    return otf2_metric_count(gpu->cpu->run) > 0;
 }
 
 static uint8_t metric_count(const struct gpu_profile *gpu) {
@@ -151,12 +157,12 @@ static void write_stall_counts(const struct events *out, uint64_t first_us) {
             OTF2_EvtWriter_Metric(
                 location.writer, NULL,
                 advance(out, &location, time_us ? time_us : MIN(first_us, count->time_us)),
-                STALL_METRIC, metric_count(gpu), types, totals);
+                stall_class(gpu), metric_count(gpu), types, totals);
         time_us = count->time_us;
         uint32_t reason = string_table_add(&gpu->reasons, name);
         if (reason < MAX_METRICS) totals[reason].unsigned_int += count->count;
     }
-    OTF2_EvtWriter_Metric(location.writer, NULL, advance(out, &location, time_us), STALL_METRIC,
+    OTF2_EvtWriter_Metric(location.writer, NULL, advance(out, &location, time_us), stall_class(gpu),
                           metric_count(gpu), types, totals);
     close_location(out, &location);
 }
@@ -228,14 +234,15 @@ static void define_metrics(struct definitions *out) {
     for (uint32_t i = 0; i < metric_count(gpu); i++) {
         OTF2_StringRef name = otf2_string(out, gpu_reason(gpu, i));
         OTF2_StringRef meaning = otf2_string(out, stall_meaning(gpu_reason(gpu, i)));
-        OTF2_GlobalDefWriter_WriteMetricMember(out->writer, members[i] = i, name, meaning,
-                                               OTF2_METRIC_TYPE_OTHER,
-                                               OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64,
-                                               OTF2_BASE_DECIMAL, 0, otf2_string(out, "samples"));
+        OTF2_GlobalDefWriter_WriteMetricMember(
+            out->writer, members[i] = otf2_metric_count(gpu->cpu->run) + i, name, meaning,
+            OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64,
+            OTF2_BASE_DECIMAL, 0, otf2_string(out, "samples"));
     }
     if (metric_count(gpu))
-        OTF2_GlobalDefWriter_WriteMetricClass(out->writer, STALL_METRIC, metric_count(gpu), members,
-                                              OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_GPU);
+        OTF2_GlobalDefWriter_WriteMetricClass(out->writer, stall_class(gpu), metric_count(gpu),
+                                              members, OTF2_METRIC_ASYNCHRONOUS,
+                                              OTF2_RECORDER_KIND_GPU);
 }
 
 void otf2_write_gpu_definitions(struct definitions *out) {

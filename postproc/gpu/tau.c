@@ -1,6 +1,7 @@
 /* A device's rows hold its time. Its exact counts are user events, those of stalls as TAU names
  * them. */
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/probes/tau_folders.h"
 #include "postproc/write/tau_file.h"
 
 struct user_events {
@@ -55,7 +56,8 @@ static void write_events(const struct results *results, const struct gpu_profile
     FOR_EACH(const struct stalls, row, device->stalls.rows) add_stalls(&events, gpu, row);
 
     struct result_file file;
-    g_string_printf(name, TAU_PROFILES_FOLDER "/profile.%u.0.%u", thread->node, thread->number);
+    g_string_printf(name, "%s/profile.%u.0.%u", tau_profiles_folder(gpu->cpu->run), thread->node,
+                    thread->number);
     result_extend(&file, results, name->str);
     if (values->len)
         g_string_printf(file.text, "%u userevents\n# eventname numevents max min mean sumsqr\n",

@@ -21,6 +21,7 @@ void def_clear(struct def *def) {
     g_hash_table_unref(def->values);
     g_hash_table_unref(def->settings);
     g_ptr_array_unref(def->notes);
+    probe_definitions_clear(&def->probes);
 }
 
 static void keep(GHashTable *table, const char *key, const char *value) {
@@ -44,6 +45,7 @@ static bool take_line(const char *key, char *value, void *data) {
     if (strcmp(key, "ranks") == 0) return take_number(&value, 10, INT32_MAX, &def->ranks);
     if (strcmp(key, "period") == 0) return take_number(&value, 10, INT64_MAX / 1000, &def->period);
     if (strcmp(key, "clock") == 0) return take_clock(def, value);
+    if (probe_definitions_know(key)) return probe_definitions_take(&def->probes, key, value);
     if (strcmp(key, "setting") == 0) {
         const char *name = take_word(&value);
         keep(def->settings, name, value);

@@ -2,6 +2,8 @@
 #ifndef EBS_DEF_FILE_H
 #define EBS_DEF_FILE_H
 
+#include "postproc/probes/definitions.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -9,6 +11,7 @@
 struct def {
     GHashTable *values, *settings; /* see def_value() and def_setting() */
     GPtrArray *notes;
+    struct probe_definitions probes;
     bool has_rank;
     uint64_t rank, ranks, period;      /* 0 where absent */
     uint64_t start_us, start_epoch_us; /* one instant, on the raw files' clock and the epoch */

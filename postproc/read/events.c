@@ -86,10 +86,18 @@ static inline uint32_t child(struct event_reader *reader, uint32_t parent, uint6
     return *slot || !reader->growing ? *slot : trie_insert(reader->growing, slot, parent, site);
 }
 
-/* The current stack, or `mark` alone where it has no frame to show. */
+/* The current stack, or `mark` under its timers where it has no frame to show. */
 static inline uint32_t stack_or(struct event_reader *reader, size_t depth, enum mark mark) {
-    bool empty = depth <= 1 && (depth == 0 || reader->frames.stack[0] == MARK_LIMITED);
-    return empty ? child(reader, TRIE_ROOT, mark) : reader->nodes[depth];
+    size_t shown = depth - (depth && reader->frames.stack[depth - 1] == MARK_LIMITED);
+    bool empty = !shown || site_is_timer(reader->frames.stack[shown - 1]);
+    return empty ? child(reader, reader->nodes[shown], mark) : reader->nodes[depth];
+}
+
+/* The timers with which the current stack starts. */
+static uint32_t open_timers(const struct event_reader *reader, size_t depth) {
+    size_t count = 0;
+    while (count < depth && site_is_timer(reader->frames.stack[count])) count++;
+    return reader->nodes[count];
 }
 
 static void add(struct event_reader *reader, enum event_kind kind, uint64_t time_us, uint32_t stack,
@@ -103,7 +111,8 @@ static uint64_t nanosecond_field(struct raw_record *record) {
     return microseconds * 1000;
 }
 
-static void add_clocks(struct event_reader *reader, struct raw_record *record, uint64_t time_us) {
+static void add_clocks(struct event_reader *reader, struct raw_record *record, uint64_t time_us,
+                       size_t depth) {
     uint64_t ns[EBS_CLOCKS_FIELDS];
     for (size_t i = 0; i < EBS_CLOCKS_FIELDS; i++) ns[i] = nanosecond_field(record);
     if (record->fields.failed) return;
@@ -111,13 +120,34 @@ static void add_clocks(struct event_reader *reader, struct raw_record *record, u
     reader->tally.preempted_ns += ns[EBS_CLOCKS_PREEMPTED];
     if (reader->source->counts_events) return;
     reader->uncovered_ns += (double)ns[EBS_CLOCKS_CPU] - (double)ns[EBS_CLOCKS_COVERED];
-    uint32_t unsampled = child(reader, TRIE_ROOT, MARK_UNSAMPLED);
+    if (reader->source->weighing == WEIGH_CPU_TIME)
+        ns[EBS_CLOCKS_PREEMPTED] = ns[EBS_CLOCKS_BLOCKED] = 0;
+    uint32_t timers = open_timers(reader, depth), unsampled = child(reader, timers, MARK_UNSAMPLED);
     add(reader, EVENT_CLOCKS, time_us, unsampled, ns[EBS_CLOCKS_PREEMPTED]);
     if (ns[EBS_CLOCKS_BLOCKED])
-        add(reader, EVENT_WAIT, time_us, child(reader, TRIE_ROOT, MARK_BLOCKED),
+        add(reader, EVENT_WAIT, time_us, child(reader, timers, MARK_BLOCKED),
             ns[EBS_CLOCKS_BLOCKED]);
     if (ns[EBS_CLOCKS_UNSAMPLED])
         add(reader, EVENT_WAIT, time_us, unsampled, ns[EBS_CLOCKS_UNSAMPLED]);
+}
+
+static void add_probe(struct event_reader *reader, struct raw_record *record, uint64_t time_us,
+                      size_t depth) {
+    const struct event_source *source = reader->source;
+    uint32_t timers = open_timers(reader, depth);
+    bool is_total = record->type == EBS_RECORD_TIMER_TOTALS;
+    if (record->type == EBS_RECORD_TIMER_BEGIN || record->type == EBS_RECORD_TIMER_END) {
+        bool begins = record->type == EBS_RECORD_TIMER_BEGIN;
+        if (timers) add(reader, begins ? EVENT_TIMER_BEGIN : EVENT_TIMER_END, time_us, timers, 0);
+    } else if (source->weighing == (is_total ? WEIGH_TIMERS : WEIGH_COUNTERS) &&
+               source->field >= 0) {
+        uint64_t weight = record_field_after(
+            record, is_total ? EBS_FIRST_AMOUNT + EBS_AMOUNT_FIELDS * source->field + EBS_EXCLUSIVE
+                             : source->field);
+        if ((record->fields.failed |= weight > MAX_WEIGHT)) return;
+        add(reader, is_total ? EVENT_TIMER_TOTAL : EVENT_SAMPLE, time_us,
+            is_total && timers ? timers : stack_or(reader, depth, MARK_UNSAMPLED), weight);
+    }
 }
 
 /* Returns false if the record is malformed. */
@@ -128,14 +158,14 @@ static bool add_typed(struct event_reader *reader, struct raw_record record, uin
     switch (record.type) {
     case EBS_RECORD_THREAD_BEGIN:
         value = record_field(&record);
-        if (!reader->tally.threads++) reader->tally.kernel_tid = value;
+        if (!record_field(&record) && !reader->tally.threads++) reader->tally.kernel_tid = value;
         add(reader, EVENT_BEGIN, time_us, TRIE_ROOT, 0);
         break;
     case EBS_RECORD_THREAD_END:
         add(reader, EVENT_END, time_us, TRIE_ROOT, 0);
         break;
     case EBS_RECORD_CLOCKS:
-        add_clocks(reader, &record, time_us);
+        add_clocks(reader, &record, time_us, depth);
         break;
     case EBS_RECORD_TICK:
         value = nanosecond_field(&record);
@@ -145,12 +175,18 @@ static bool add_typed(struct event_reader *reader, struct raw_record record, uin
         break;
     case EBS_RECORD_BLOCKED:
         value = nanosecond_field(&record);
-        if (!timed || record.fields.failed) break;
+        if (!timed || record.fields.failed || reader->source->weighing == WEIGH_CPU_TIME) break;
         add(reader, EVENT_WAIT, time_us, child(reader, reader->nodes[depth], MARK_BLOCKED), value);
         break;
     case EBS_RECORD_DROPPED:
         record_field(&record); /* there is one cause so far */
         reader->tally.dropped += record_field(&record);
+        break;
+    case EBS_RECORD_TIMER_TOTALS:
+    case EBS_RECORD_TIMER_BEGIN:
+    case EBS_RECORD_TIMER_END:
+    case EBS_RECORD_COUNTERS:
+        add_probe(reader, &record, time_us, depth);
         break;
     default:
         break;
@@ -172,14 +208,14 @@ static void prepare_for(struct event_reader *reader, const struct block *block, 
 static void add_block(struct event_reader *reader, const struct block *block, size_t limit) {
     struct decoder decoder = decoder_start(block, &reader->frames, site_of_address, reader);
     uint64_t weight = block->header->sample_weight;
-    bool valid = weight <= MAX_WEIGHT;
+    bool valid = weight <= MAX_WEIGHT, has_samples = reader->source->weighing < WEIGH_COUNTERS;
     const uint8_t *good_end = decoder.input.at;
     struct raw_record record;
     while (valid && reader->count < limit && decode_record(&decoder, &record)) {
         uint32_t node = reader->nodes[record.kept];
         for (size_t i = record.kept; i < decoder.depth; i++)
             reader->nodes[i + 1] = node = child(reader, node, reader->frames.stack[i]);
-        if (record.type == EBS_TAG_SAMPLE)
+        if (record.type == EBS_TAG_SAMPLE && has_samples)
             add(reader, EVENT_SAMPLE, decoder.time_us,
                 stack_or(reader, decoder.depth, MARK_UNSAMPLED), weight);
         else

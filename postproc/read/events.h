@@ -12,6 +12,9 @@ enum event_kind {
     EVENT_CLOCKS, /* keeps weight only where no sample or tick could take it */
     EVENT_BEGIN,
     EVENT_END,
+    EVENT_TIMER_BEGIN, /* an instance of the timer at its stack; these two have no weight */
+    EVENT_TIMER_END,
+    EVENT_TIMER_TOTAL, /* in a run without samples, a timer's own weight since its last */
 };
 
 struct event {
@@ -33,10 +36,19 @@ struct tally {
 /* Adds the tally of what came next. */
 void tally_add(struct tally *sum, const struct tally *next);
 
+enum weighing {
+    WEIGH_SOURCE,
+    WEIGH_CPU_TIME, /* a clock's samples, without the time off the CPU */
+    WEIGH_COUNTERS, /* what a metric gained before each sample */
+    WEIGH_TIMERS,
+};
+
 /* What the reader must know of a file's process. */
 struct event_source {
     const GArray *map;
-    bool counts_events;
+    bool counts_events; /* or at least, the clocks' records have no weight */
+    enum weighing weighing;
+    int field; /* of the metric, for the last two; negative if the process lacks it */
 };
 
 /* Valid until the reader's next call. */

@@ -128,7 +128,9 @@ static const struct mapping *find(const GArray *map, uint64_t address, uint32_t 
 }
 
 const struct mapping *map_find(const GArray *map, uint64_t address, uint32_t epoch) {
-    const struct mapping *module = address < SYMBOL_SPACE ? find(map, address, epoch) : NULL;
+    bool is_probe = address >= EBS_FIRST_WAIT_FRAME;
+    const struct mapping *module =
+        address < SYMBOL_SPACE || is_probe ? find(map, address, epoch) : NULL;
     const struct mapping *symbol =
         module && module->is_generated ? find(map, SYMBOL_SPACE + address, epoch) : NULL;
     return symbol ? symbol : module;

@@ -8,6 +8,8 @@ void modules_init(struct modules *modules) {
     modules->identities = g_array_new(FALSE, FALSE, sizeof(struct module_identity));
     modules->strings = g_string_chunk_new(4096);
     string_table_init(&modules->keys);
+    string_table_init(&modules->timers);
+    modules->timer_groups = g_ptr_array_new_with_free_func(g_free);
     string_table_init(&modules->generated_names);
     modules_add(modules, &(struct module_identity){.path = "[marks]"});
     modules_add(modules, &(struct module_identity){.path = "[unknown]"});
@@ -17,6 +19,8 @@ void modules_clear(struct modules *modules) {
     g_array_unref(modules->identities);
     g_string_chunk_free(modules->strings);
     string_table_clear(&modules->keys);
+    string_table_clear(&modules->timers);
+    g_ptr_array_unref(modules->timer_groups);
     string_table_clear(&modules->generated_names);
 }
 

@@ -22,8 +22,25 @@ enum mark {
     MARK_BLOCKED,
     MARK_UNSAMPLED,
     MARK_KERNEL,
-    MARK_GPU, /* of frames that are added by name, and have no site */
+    MARK_GPU,            /* of frames that are added by name, and have no site */
+    MARK_OPENMP_BARRIER, /* these four are in the order of enum ebs_openmp_wait */
+    MARK_OPENMP_TASKWAIT,
+    MARK_OPENMP_LOCK,
+    MARK_OPENMP_IDLE,
+    MARK_TIMER, /* each has a site of its own: FIRST_TIMER_SITE plus its number in modules.timers */
 };
+
+enum { FIRST_TIMER_SITE = 256 };
+
+#define TIMER_PREFIX "[timer] "
+
+static inline const char *bare_timer_name(const char *name) {
+    return name + sizeof TIMER_PREFIX - 1;
+}
+
+static inline bool mark_is_openmp(enum mark mark) {
+    return mark >= MARK_OPENMP_BARRIER && mark <= MARK_OPENMP_IDLE;
+}
 
 static inline uint64_t site_address(uint64_t site) {
     return site & (((uint64_t)1 << SITE_ADDRESS_BITS) - 1);
@@ -35,10 +52,17 @@ static inline uint64_t make_site(uint32_t module, uint64_t address) {
     return (uint64_t)module << SITE_ADDRESS_BITS | site_address(address);
 }
 
+/* A stack's timers come before all its other frames. */
+static inline bool site_is_timer(uint64_t site) {
+    return site >= FIRST_TIMER_SITE && site_module(site) == MODULE_MARKS;
+}
+
 struct modules {
     GArray *identities; /* of struct module_identity, by number */
     struct string_table keys;
     struct string_table generated_names;
+    struct string_table timers; /* each name starts with TIMER_PREFIX */
+    GPtrArray *timer_groups;
     GStringChunk *strings;
 };
 

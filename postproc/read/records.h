@@ -94,4 +94,10 @@ static inline uint64_t record_field(struct raw_record *record) {
     return cursor_done(&record->fields) ? 0 : cursor_leb(&record->fields, false);
 }
 
+/* The same, after `skipped` others. */
+static inline uint64_t record_field_after(struct raw_record *record, unsigned skipped) {
+    while (skipped--) record_field(record);
+    return record_field(record);
+}
+
 #endif

@@ -1,8 +1,10 @@
 #include "postproc/read/runs.h"
 
+#include "postproc/probes/metrics.h"
 #include "postproc/read/clocks.h"
 #include "postproc/read/map_file.h"
 #include "postproc/support/messages.h"
+#include "runtime/trace/rank_list.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,6 +63,10 @@ static void order_processes(struct run *run) {
     run->def = &((struct process *)all[0])->def;
     for (size_t i = 1; i < run->processes->len && !def_value(run->def, "unit", NULL); i++)
         run->def = &((struct process *)all[i])->def;
+    for (size_t i = 0; i < run->processes->len && !run_is_sampled(run); i++) {
+        const struct def *def = &((struct process *)all[i])->def;
+        if (def_value(def, "unit", NULL) && def_is_sampled(def)) run->def = def;
+    }
     run->counts_events = strcmp(def_value(run->def, "unit", "us"), "us") != 0;
 }
 
@@ -127,7 +133,8 @@ struct run *runs_choose(const GPtrArray *runs, const char *id) {
 
 static const char *measure_of(const struct def *def) {
     const char *unit = def_value(def, "unit", NULL);
-    return !unit ? NULL : strcmp(unit, "us") == 0 ? "time" : def_value(def, "source", unit);
+    if (!unit || !def_is_sampled(def)) return NULL;
+    return strcmp(unit, "us") == 0 ? "time" : def_value(def, "source", unit);
 }
 
 static const char *setting_of(const struct def *def, const char *name) {
@@ -159,6 +166,7 @@ void run_load(struct run *run) {
         }
         g_autofree char *path = process_shared_path(process, "map");
         process->map = map_read(path, &run->modules);
+        probe_definitions_map(&process->def.probes, process->map, &run->modules);
         override_executable(run, process);
         run->processes->pdata[kept++] = process;
     }
@@ -181,6 +189,24 @@ static void append_range(GString *list, uint64_t first, uint64_t end) {
     if (end > first + 1) g_string_append_printf(list, "-%" PRIu64, end - 1);
 }
 
+/* Those that TAU_EBS_RANKS left out are not missing. Only the first few stretches are named. */
+static void append_chosen(GString *list, const struct run *run, uint64_t first, uint64_t end) {
+    enum { MAX_LIST_BYTES = 1000, MAX_STEPS = 1 << 20 };
+    const char *chosen = def_setting(run->def, "TAU_EBS_RANKS");
+    uint64_t next;
+    if (!list || !chosen || !ebs_next_listed_rank(chosen, first, &next)) {
+        append_range(list, first, end);
+        return;
+    }
+    for (size_t steps = 0; next < end && list->len < MAX_LIST_BYTES;) {
+        uint64_t last = first = next;
+        while (ebs_next_listed_rank(chosen, last + 1, &next) && next == last + 1 && next < end &&
+               ++steps < MAX_STEPS)
+            last++;
+        append_range(list, first, last + 1);
+    }
+}
+
 size_t run_count_ranks(const struct run *run, GString *missing) {
     uint64_t next = 0, expected = 0;
     size_t count = 0;
@@ -188,10 +214,10 @@ size_t run_count_ranks(const struct run *run, GString *missing) {
         const struct def *def = &((struct process *)run->processes->pdata[i])->def;
         expected = MAX(expected, def->ranks);
         if (!def->has_rank || def->rank < next) continue;
-        append_range(missing, next, def->rank);
+        append_chosen(missing, run, next, def->rank);
         next = def->rank + 1;
         count++;
     }
-    append_range(missing, next, expected);
+    append_chosen(missing, run, next, expected);
     return count;
 }

@@ -13,6 +13,7 @@ struct run {
     GPtrArray *processes;
     const struct def *def; /* of the process that stands for the run */
     bool counts_events;    /* weights are events, not nanoseconds */
+    const char *metric;    /* what they measure, or NULL for the source's; see probes/metrics.h */
 
     struct modules modules; /* filled by run_load() */
 };

@@ -9,6 +9,9 @@ double stack_variance(const struct profile *profile, uint32_t stack) {
     struct cost cost = profile->costs[stack];
     uint64_t site = profile->stacks.nodes[stack].label;
     if (!cost.count || site == MARK_BLOCKED || site == MARK_UNSAMPLED) return 0;
+    if (names_function(&profile->names, innermost_frame(profile, stack)->function)->mark ==
+        MARK_TIMER)
+        return 0;
     return (double)cost.weight * (double)cost.weight / (double)cost.count;
 }
 

@@ -89,12 +89,14 @@ struct selection filters_select(struct filters *filters, unsigned hidden_activit
     describe(text, "time", filters->times);
     describe(text, "name", filters->names);
     describe(text, "ignore", filters->ignored);
+    describe(text, "timer", filters->timers);
     describe(text, "activity", filters->activities);
     struct selection selection = {
         .ranks = parse_ranges("rank", filters->ranks),
         .threads = parse_ranges("thread", filters->threads),
         .names = filters->names,
         .ignored = filters->ignored,
+        .timers = filters->timers,
         .hidden_activities =
             filters->activities ? parse_hidden_activities(filters->activities) : hidden_activities,
         .description = g_string_free(text, text->len == 0),

@@ -5,7 +5,7 @@
 #include "postproc/tree/selection.h"
 
 struct filters {
-    char **ranks, **threads, **times, **names, **ignored, **activities;
+    char **ranks, **threads, **times, **names, **ignored, **timers, **activities;
 };
 
 /* The GOptionEntry initializers that fill `filters`. */
@@ -17,6 +17,7 @@ struct filters {
         FILTER_OPTION("time", (filters).times, "Only these seconds of the run", "FROM-TO"),        \
         FILTER_OPTION("name", (filters).names, "Only stacks with such a function", "PATTERN"),     \
         FILTER_OPTION("ignore", (filters).ignored, "No stacks with such a function", "PATTERN"),   \
+        FILTER_OPTION("timer", (filters).timers, "Only what happened inside this timer", "NAME"),  \
         FILTER_OPTION("activity", (filters).activities,                                            \
                       "Only work, MPI, OpenMP, CUDA, blocked or idle time, or all", "LIST")
 

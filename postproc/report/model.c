@@ -61,6 +61,9 @@ const char *report_amount(struct report *report, uint64_t weight) {
 
 struct figure report_figure(const struct report *report, const struct column *column,
                             double number) {
+    if (column->kind == COLUMN_REAL)
+        return (struct figure){number,
+                               number != 0 ? MAX(0, 15 - (int)floor(log10(fabs(number)))) : 0};
     if (column->kind == COLUMN_PERCENT) return (struct figure){round(number * 1e4) / 1e4, 4};
     if (column->kind == COLUMN_WEIGHT && !report->profile->run->counts_events)
         return (struct figure){round(number) / 1e9, 9};

@@ -10,6 +10,7 @@ enum column_kind {
     COLUMN_PERCENT,
     COLUMN_WEIGHT, /* nanoseconds or events; shown as seconds or events */
     COLUMN_COUNT,
+    COLUMN_REAL,  /* of any size; text shows six digits */
     COLUMN_LINE,  /* of the file in the column before */
     COLUMN_DEPTH, /* makes the table a tree of the next column, in depth-first order, from 1 */
     /* The rest hold text. */

@@ -1,5 +1,6 @@
 #include "postproc/report/summary.h"
 
+#include "postproc/probes/metrics.h"
 #include "postproc/read/clocks.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
@@ -59,6 +60,15 @@ static void add_hosts(struct report *report, const struct run *run, bool only_if
     if (hosts && (doubtful || !only_if_doubtful)) ADD_FACT(report, !doubtful, "Hosts", "%s", hosts);
 }
 
+static void add_metrics(struct report *report, const struct run *run) {
+    g_autoptr(GPtrArray) others = run_metrics(run);
+    g_ptr_array_remove(others, (void *)run_metric(run));
+    if (!others->len) return;
+    g_ptr_array_add(others, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)others->pdata);
+    ADD_FACT(report, false, "Metric", "%s; --metric also takes %s", run_metric(run), list);
+}
+
 static void add_measures(struct report *report, const struct profile *profile,
                          const struct totals *totals) {
     const struct run *run = profile->run;
@@ -68,9 +78,14 @@ static void add_measures(struct report *report, const struct profile *profile,
     ADD_FACT(report, true, "Run", "%s, started %s", run->id, date);
     add_size(report, totals);
     add_hosts(report, run, false);
+    add_metrics(report, run);
+    if (!run_is_sampled(run)) {
+        ADD_FACT(report, false, "Source", "timers alone; TAU_SAMPLING=1 adds samples");
+        return;
+    }
     ADD_FACT(report, true, "Source", "%s, period %" PRIu64 " %s",
-             def_value(run->def, "source", "unknown"), profile_units(profile, run_period(run)),
-             run->counts_events ? "events" : "us");
+             def_value(run->def, "source", "unknown"),
+             run_period(run) / (run->counts_events ? 1 : 1000), def_value(run->def, "unit", "us"));
 
     double cpu_seconds = (double)tally->cpu_ns / 1e9;
     g_autofree char *rate =

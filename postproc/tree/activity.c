@@ -53,8 +53,9 @@ static uint8_t *function_owners(const struct profile *profile) {
         const struct function *function = names_function(&profile->names, i);
         bool hides_callers = function->mark == MARK_CUT || function->mark == MARK_LIMITED;
         texts[i] = function->name;
-        owners[i] =
-            function->mark && !hides_callers ? OWNER_SYSTEM : module_owners[function->module];
+        owners[i] = mark_is_openmp(function->mark)     ? OWNER_OPENMP
+                    : function->mark && !hides_callers ? OWNER_SYSTEM
+                                                       : module_owners[function->module];
     }
     apply_rules(FUNCTION_RULES, G_N_ELEMENTS(FUNCTION_RULES), texts, owners, count);
     return owners;

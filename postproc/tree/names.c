@@ -9,9 +9,15 @@
 #include <stdlib.h>
 
 static const char *const MARK_NAMES[] = {
-    [MARK_CUT] = "[cut]",         [MARK_LIMITED] = "[limited]",
-    [MARK_BLOCKED] = "[blocked]", [MARK_UNSAMPLED] = "[unsampled]",
+    [MARK_CUT] = "[cut]",
+    [MARK_LIMITED] = "[limited]",
+    [MARK_BLOCKED] = "[blocked]",
+    [MARK_UNSAMPLED] = "[unsampled]",
     [MARK_KERNEL] = "[kernel]",
+    [MARK_OPENMP_BARRIER] = "[omp barrier]",
+    [MARK_OPENMP_TASKWAIT] = "[omp taskwait]",
+    [MARK_OPENMP_LOCK] = "[omp lock]",
+    [MARK_OPENMP_IDLE] = "[omp idle]",
 };
 
 struct site {
@@ -23,6 +29,7 @@ struct site {
 /* The sites of one module, in ascending order, and what they resolve to. */
 struct job {
     const struct module_identity *identity;
+    const GPtrArray *timers;
     struct site *sites;
     size_t count;
     GArray *frames; /* of struct source_frame */
@@ -34,12 +41,14 @@ static const char *keep(GStringChunk *strings, const char *text) {
     return text ? g_string_chunk_insert_const(strings, text) : NULL;
 }
 
-static size_t resolve_site(struct module_symbols *symbols, uint64_t site,
+static size_t resolve_site(const struct job *job, struct module_symbols *symbols, uint64_t site,
                            struct source_frame frames[MAX_INLINE_DEPTH]) {
     if (symbols) return symbols_resolve(symbols, site_address(site), frames);
     bool is_mark = site_module(site) == MODULE_MARKS;
-    frames[0] = (struct source_frame){.function = is_mark ? MARK_NAMES[site] : "[unknown]",
-                                      .named = is_mark};
+    const char *name = site_is_timer(site) ? job->timers->pdata[site - FIRST_TIMER_SITE]
+                       : is_mark           ? MARK_NAMES[site]
+                                           : "[unknown]";
+    frames[0] = (struct source_frame){.function = name, .named = is_mark};
     return 1;
 }
 
@@ -53,7 +62,7 @@ static void run_job(size_t index, unsigned worker G_GNUC_UNUSED, void *data) {
     struct module_symbols *symbols = is_file ? symbols_open(job->identity) : NULL;
     for (struct site *site = job->sites; site < job->sites + job->count; site++) {
         struct source_frame frames[MAX_INLINE_DEPTH];
-        site->frame_count = resolve_site(symbols, site->site, frames);
+        site->frame_count = resolve_site(job, symbols, site->site, frames);
         for (struct source_frame *frame = frames; frame < frames + site->frame_count; frame++) {
             frame->function = keep(job->strings, frame->function);
             frame->file = keep(job->strings, frame->file);
@@ -114,7 +123,9 @@ static uint32_t add_function(struct names *names, struct trie *known, uint32_t f
             .file = keep(names->strings, file),
             .line = source->function_line,
             .module = site_module(site),
-            .mark = site_module(site) == MODULE_MARKS ? (enum mark)site : MARK_NONE,
+            .mark = site_is_timer(site)                 ? MARK_TIMER
+                    : site_module(site) == MODULE_MARKS ? (enum mark)site
+                                                        : MARK_NONE,
             .named = source->named,
         };
         g_array_append_val(names->functions, function);
@@ -173,7 +184,9 @@ void names_resolve(struct names *names, const struct trie *stacks, const struct 
         struct site *site = &g_array_index(sites, struct site, i);
         uint32_t module = site_module(site->site);
         if (i == 0 || module != site_module(site[-1].site)) {
-            struct job job = {.identity = modules_get(modules, module), .sites = site};
+            struct job job = {.identity = modules_get(modules, module),
+                              .timers = modules->timers.strings,
+                              .sites = site};
             g_array_append_val(jobs, job);
         }
         g_array_index(jobs, struct job, jobs->len - 1).count++;

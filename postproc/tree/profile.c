@@ -1,5 +1,6 @@
 #include "postproc/tree/profile.h"
 
+#include "postproc/probes/metrics.h"
 #include "postproc/support/messages.h"
 #include "postproc/support/parallel.h"
 #include "postproc/support/progress.h"
@@ -98,10 +99,6 @@ static void plan_tasks(struct loader *loader) {
     }
 }
 
-static struct event_source source_of(const struct profile *profile, const struct thread *thread) {
-    return (struct event_source){thread->process->map, profile->run->counts_events};
-}
-
 static void count_events(struct worker *worker, const struct event_batch *batch) {
     g_array_set_size(worker->task_costs, worker->stacks.count);
     struct cost *costs = (struct cost *)worker->task_costs->data;
@@ -134,7 +131,7 @@ static void run_task(size_t index, unsigned worker_number, void *data) {
     struct task *task = &g_array_index(loader->tasks, struct task, index);
     struct worker *worker = &loader->workers[worker_number];
     struct thread *thread = task->thread;
-    struct event_source source = source_of(loader->profile, thread);
+    struct event_source source = event_source_of(loader->profile->run, thread->process);
     task->worker = worker_number;
     int fd = raw_file_open(&thread->file);
     for (size_t i = task->first_window; fd >= 0 && i < task->end_window; i++) {
@@ -287,7 +284,7 @@ void profile_replay(const struct profile *profile, const struct thread *thread,
     int fd = raw_file_open(&thread->file);
     if (fd < 0) return;
     struct event_reader *reader = event_reader_new_shared(&profile->stacks);
-    struct event_source source = source_of(profile, thread);
+    struct event_source source = event_source_of(profile->run, thread->process);
     for (size_t i = 0; i < thread->file.windows; i++) {
         size_t limit = thread->events_in_window[i];
         progress_add(1);

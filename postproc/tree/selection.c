@@ -1,5 +1,6 @@
 #include "postproc/tree/selection.h"
 
+#include "postproc/probes/totals.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
 #include "postproc/tree/activity.h"
@@ -8,6 +9,7 @@ void selection_clear(struct selection *selection) {
     if (selection->ranks) g_array_unref(selection->ranks);
     if (selection->threads) g_array_unref(selection->threads);
     g_strfreev(selection->names);
+    g_strfreev(selection->timers);
     g_strfreev(selection->ignored);
     g_free(selection->description);
 }
@@ -122,13 +124,17 @@ static void drop_hidden_costs(struct thread *thread, const bool *hidden) {
 
 void select_stacks(struct profile *profile) {
     const struct selection *selection = profile->selection;
-    if (!selection || !(selection->names || selection->ignored || selection->hidden_activities))
+    if (!selection || !(selection->names || selection->ignored || selection->timers ||
+                        selection->hidden_activities))
         return;
     bool *hidden = profile->hidden_stacks = NEW_ARRAY(bool, profile->stacks.count);
     if (selection->names || selection->ignored) hide_by_name(profile, hidden);
     if (selection->hidden_activities) profile->activities = stack_activities(profile);
     const uint8_t *activities = profile->activities;
+    g_autofree bool *timed =
+        selection->timers ? stacks_within_timers(profile, selection->timers) : NULL;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        if (timed) hidden[i] |= !timed[i];
         if (activities) hidden[i] |= selection->hidden_activities >> activities[i] & 1;
         if (!hidden[i]) continue;
         profile->weight -= profile->costs[i].weight;

@@ -14,6 +14,7 @@ struct selection {
     GArray *ranks, *threads; /* of struct number_range; threads by their `number` */
     uint64_t from_us, to_us; /* since the run's start; `to_us` is 0 for no end */
     char **names, **ignored; /* patterns: a stack must hold one of the first, none of the second */
+    char **timers;           /* a stack must lie in one of these */
     unsigned hidden_activities; /* a bit for each enum thread_activity */
     char *description;          /* the options that made it, or NULL if the user gave none */
 };

@@ -15,7 +15,7 @@ struct timeline {
     uint64_t settled_us; /* of the moment before the last */
     uint64_t length_us;  /* the time that the last moment stands for */
     uint64_t seen_us;    /* of the latest event */
-    bool open, waiting;
+    bool open, waiting, with_timers;
 };
 
 static uint64_t before(uint64_t time_us, uint64_t span_us) {
@@ -69,10 +69,23 @@ static void add_running(struct timeline *line, const struct event *event, uint64
     line->waiting = false;
 }
 
+/* Its time is exact, so the stacks beside it give way. */
+static void add_timer_edge(struct timeline *line, const struct event *event, uint64_t time_us) {
+    struct moment *previous = last(line);
+    if (previous->kind == MOMENT_STACK && previous->epoch_us > time_us)
+        previous->epoch_us = MAX(line->settled_us, time_us);
+    add(line, event->kind == EVENT_TIMER_BEGIN ? MOMENT_ENTER : MOMENT_LEAVE, time_us,
+        event->stack);
+    line->length_us = 0;
+    line->waiting = false;
+}
+
 static void take_events(const struct event *events, size_t count, void *data) {
     struct timeline *line = data;
     for (const struct event *event = events; event < events + count; event++) {
         uint64_t time_us = process_epoch_us(line->thread->process, event->time_us);
+        bool is_edge = event->kind == EVENT_TIMER_BEGIN || event->kind == EVENT_TIMER_END;
+        if (is_edge && !line->with_timers) continue;
         if (event->kind == EVENT_BEGIN) set_open(line, false, line->seen_us);
         if (!line->open) set_open(line, true, time_us); /* its beginning may be lost */
         line->seen_us = time_us;
@@ -80,17 +93,28 @@ static void take_events(const struct event *events, size_t count, void *data) {
             set_open(line, false, time_us);
         else if (event->kind == EVENT_SAMPLE || event->kind == EVENT_TICK)
             add_running(line, event, time_us);
-        else if (event->weight)
+        else if (is_edge)
+            add_timer_edge(line, event, time_us);
+        else if (event->weight && event->kind != EVENT_TIMER_TOTAL)
             add_wait(line, event->stack, time_us, event->weight / 1000);
     }
+}
+
+static void replay(struct timeline *line) {
+    profile_replay(line->profile, line->thread, take_events, line);
+    set_open(line, false, line->seen_us);
+    line->take(line->moments, line->count, line->data);
 }
 
 void timeline_replay(const struct profile *profile, const struct thread *thread, uint64_t lead_us,
                      void (*take)(const struct moment *moments, size_t count, void *data),
                      void *data) {
-    struct timeline line = {
-        .profile = profile, .thread = thread, .lead_us = lead_us, .take = take, .data = data};
-    profile_replay(profile, thread, take_events, &line);
-    set_open(&line, false, line.seen_us);
-    take(line.moments, line.count, data);
+    replay(&(struct timeline){profile, thread, lead_us, take, data, .with_timers = false});
+}
+
+void timeline_replay_timers(const struct profile *profile, const struct thread *thread,
+                            uint64_t lead_us,
+                            void (*take)(const struct moment *moments, size_t count, void *data),
+                            void *data) {
+    replay(&(struct timeline){profile, thread, lead_us, take, data, .with_timers = true});
 }

@@ -25,6 +25,13 @@ static const struct record_layout {
     [EBS_RECORD_TICK] = {"tick", true, {"us", "kernel"}},
     [EBS_RECORD_BLOCKED] = {"blocked", true, {"us"}},
     [EBS_RECORD_DROPPED] = {"dropped", false, {"cause", "count"}},
+    [EBS_RECORD_TIMER_TOTALS] = {"timer-totals",
+                                 true,
+                                 {"calls", "child-calls", "inclusive", "exclusive", "nested"}},
+    [EBS_RECORD_TIMER_BEGIN] = {"timer-begin", true, {NULL}},
+    [EBS_RECORD_TIMER_END] = {"timer-end", true, {NULL}},
+    [EBS_RECORD_USER_EVENT] = {"user-event", false, {"id", "count"}},
+    [EBS_RECORD_COUNTERS] = {"counters", true, {"ns"}},
     [EBS_RECORD_GPU_PATH] = {"gpu-path", true, {"path"}},
     [EBS_RECORD_GPU_LAUNCH] = {"gpu-launch", false, {"correlation", "path"}},
     [EBS_RECORD_GPU_KERNEL] = {"gpu-kernel", false, {GPU_FIELDS, "name"}},
@@ -43,6 +50,10 @@ static void write_stack(FILE *out, const struct decoder *decoder) {
         uint64_t address = decoder->frames->stack[i];
         if (address == EBS_FRAME_CUT || address == EBS_FRAME_LIMITED)
             fputs(address == EBS_FRAME_CUT ? " [cut]" : " [limited]", out);
+        else if (address - EBS_FIRST_TIMER_FRAME <= UINT16_MAX)
+            fprintf(out, " [timer-%u]", (unsigned)address);
+        else if (address - EBS_FIRST_WAIT_FRAME < EBS_OPENMP_WAITS)
+            fprintf(out, " [wait-%u]", (unsigned)address);
         else
             fprintf(out, " %" PRIx64, address);
     }

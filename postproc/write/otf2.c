@@ -3,6 +3,7 @@
 #include "config.h"
 #include "postproc/gpu/gpu_otf2.h"
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/probes/otf2_metrics.h"
 #include "postproc/support/messages.h"
 #include "postproc/team/shares.h"
 #include "postproc/team/team.h"
@@ -27,26 +28,44 @@ struct location {
     bool started;
     uint32_t node;  /* entered so far */
     uint32_t *path; /* room for the deepest one */
+    size_t entered; /* the calling contexts in `path`: the root, and timers */
+    struct otf2_metrics metrics;
 };
 
-/* Nothing says that a frame lived on from the previous sample, so all count as newly entered. */
+static void leave_context(struct location *out, uint64_t time) {
+    OTF2_EvtWriter_CallingContextLeave(out->writer, NULL, time, out->path[--out->entered]);
+}
+
+/* Nothing says that a frame lived on from the previous sample, so all that are not timers count as
+ * newly entered. */
 static void write_sample(struct location *out, const struct moment *moment) {
     const struct call_tree *tree = &out->layout->tree;
+    uint64_t time = moment->epoch_us;
     uint32_t node = tree->node_of_stack[moment->stack];
-    if (moment->kind == MOMENT_STACK)
-        OTF2_EvtWriter_CallingContextSample(out->writer, NULL, moment->epoch_us, node,
-                                            tree->nodes[node].depth + 1, INTERRUPT_GENERATOR);
-    else if (moment->kind == MOMENT_OPEN)
-        OTF2_EvtWriter_CallingContextEnter(out->writer, NULL, moment->epoch_us, ROOT_CONTEXT,
-                                           ROOT_DISTANCE);
-    else
-        OTF2_EvtWriter_CallingContextLeave(out->writer, NULL, moment->epoch_us, ROOT_CONTEXT);
+    uint32_t inner = out->entered ? out->path[out->entered - 1] : ROOT_CONTEXT;
+    bool is_inside = inner == ROOT_CONTEXT || call_tree_common_caller(tree, inner, node) == inner;
+    uint32_t distance = tree->nodes[node].depth - tree->nodes[inner].depth + 1;
+    if (moment->kind == MOMENT_STACK && is_inside) {
+        OTF2_EvtWriter_CallingContextSample(out->writer, NULL, time, node, distance,
+                                            INTERRUPT_GENERATOR);
+    } else if (moment->kind == MOMENT_OPEN ||
+               (moment->kind == MOMENT_ENTER && is_inside && node != inner)) {
+        OTF2_EvtWriter_CallingContextEnter(out->writer, NULL, time, node,
+                                           out->entered ? distance : ROOT_DISTANCE);
+        out->path[out->entered++] = node;
+    } else if (moment->kind == MOMENT_LEAVE && node != ROOT_CONTEXT) {
+        while (call_tree_common_caller(tree, out->path[out->entered - 1], node) == node)
+            leave_context(out, time);
+    } else if (moment->kind == MOMENT_CLOSE) {
+        while (out->entered) leave_context(out, time);
+    }
 }
 
 static void write_enters_and_leaves(struct location *out, const struct moment *moment) {
     const struct call_tree *tree = &out->layout->tree;
     uint64_t time = moment->epoch_us;
     uint32_t target = tree->node_of_stack[moment->stack];
+    if (moment->kind == MOMENT_LEAVE) target = tree->nodes[target].parent;
     uint32_t common = call_tree_common_caller(tree, out->node, target);
     for (uint32_t node = out->node; node != common; node = tree->nodes[node].parent)
         OTF2_EvtWriter_Leave(out->writer, NULL, time, tree->nodes[node].label);
@@ -68,6 +87,7 @@ static void take_moments(const struct moment *moments, size_t count, void *data)
     out->started = true;
     out->summary->last_us = moments[count - 1].epoch_us;
     for (size_t i = 0; i < count; i++) {
+        otf2_metrics_catch_up(&out->metrics, out->writer, moments[i].epoch_us);
         if (out->layout->style == OTF2_CALLING_CONTEXTS)
             write_sample(out, &moments[i]);
         else
@@ -85,7 +105,9 @@ static void write_location(size_t index, unsigned worker G_GNUC_UNUSED, void *da
     /* A sample is an instant, but a change of stack is likeliest halfway between two. */
     bool halfway = archive->layout.style == OTF2_ENTER_LEAVE && !profile->run->counts_events;
     uint64_t lead_us = halfway ? profile_units(profile, run_period(profile->run)) / 2 : 0;
-    timeline_replay(profile, &profile->threads[index], lead_us, take_moments, &out);
+    otf2_metrics_open(&out.metrics, profile, &profile->threads[index]);
+    timeline_replay_timers(profile, &profile->threads[index], lead_us, take_moments, &out);
+    otf2_metrics_close(&out.metrics);
     g_free(out.path);
     OTF2_EvtWriter_GetNumberOfEvents(out.writer, &out.summary->events);
     OTF2_Archive_CloseEvtWriter(archive->handle, out.writer);

@@ -1,6 +1,7 @@
 #include "postproc/write/otf2_definitions.h"
 
 #include "postproc/gpu/gpu_otf2.h"
+#include "postproc/probes/otf2_metrics.h"
 #include "postproc/support/arrays.h"
 
 #include <inttypes.h>
@@ -143,12 +144,17 @@ static void write_locations(struct definitions *out) {
 
 static void write_region(struct definitions *out, OTF2_RegionRef region,
                          const struct function *function) {
-    OTF2_StringRef name = otf2_string(out, function->name);
+    bool is_timer = function->mark == MARK_TIMER;
+    OTF2_StringRef name =
+        otf2_string(out, is_timer ? bare_timer_name(function->name) : function->name);
     OTF2_StringRef file = function->file ? otf2_string(out, function->file) : OTF2_UNDEFINED_STRING;
-    OTF2_GlobalDefWriter_WriteRegion(
-        out->writer, region, name, name, otf2_string(out, ""),
-        function->module == MODULE_MARKS ? OTF2_REGION_ROLE_ARTIFICIAL : OTF2_REGION_ROLE_FUNCTION,
-        OTF2_PARADIGM_SAMPLING, OTF2_REGION_FLAG_NONE, file, function->line, 0);
+    OTF2_GlobalDefWriter_WriteRegion(out->writer, region, name, name, otf2_string(out, ""),
+                                     is_timer ? OTF2_REGION_ROLE_CODE
+                                     : function->module == MODULE_MARKS
+                                         ? OTF2_REGION_ROLE_ARTIFICIAL
+                                         : OTF2_REGION_ROLE_FUNCTION,
+                                     is_timer ? OTF2_PARADIGM_USER : OTF2_PARADIGM_SAMPLING,
+                                     OTF2_REGION_FLAG_NONE, file, function->line, 0);
 }
 
 /* Functions are in order of module, and each module's are a group. */
@@ -204,6 +210,7 @@ void otf2_write_definitions(OTF2_GlobalDefWriter *writer, struct otf2_layout *la
     write_clock(&out);
     write_locations(&out);
     write_regions(&out);
+    otf2_define_metrics(&out);
     if (layout->style == OTF2_CALLING_CONTEXTS) write_contexts(&out);
     otf2_write_gpu_definitions(&out);
 }

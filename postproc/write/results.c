@@ -138,12 +138,17 @@ void results_commit(struct results *results) {
     team_dissolve();
     g_mutex_lock(&committing);
     const struct result_kind *kind = results->kinds;
-    for (; kind->folder; kind++) make_directory(results->directory, kind->folder);
+    for (; kind->folder; kind++)
+        if (kind->written) make_directory(results->directory, kind->folder);
     g_autoptr(GPtrArray) earlier = list_earlier(results);
     for (size_t i = 0; i < earlier->len; i++)
         if (unlink(earlier->pdata[i]) != 0)
             fail("cannot replace %s: %s", (char *)earlier->pdata[i], g_strerror(errno));
     while (kind > results->kinds) move_files(results, --kind);
+    for (; kind->folder; kind++) {
+        g_autofree char *folder = g_build_filename(results->directory, kind->folder, NULL);
+        if (!kind->written && *kind->folder) rmdir(folder);
+    }
     discard(results);
     on_failure(NULL, NULL);
     close(results->lock);

@@ -1,6 +1,7 @@
 #include "postproc/write/tau_file.h"
 
 #include "config.h"
+#include "postproc/probes/metrics.h"
 
 #include <inttypes.h>
 
@@ -25,14 +26,9 @@ static const struct {
     {"TAU_EBS_SOURCE", "source"},
 };
 
-static const char *metric_name(const struct run *run) {
-    const char *source = def_value(run->def, "source", "unknown");
-    return run->counts_events ? source : strcmp(source, "cputime") == 0 ? "CPU_TIME" : "TIME";
-}
-
 void append_tau_metric(GString *text, const struct run *run) {
     size_t start = text->len;
-    append_text(text, metric_name(run), " ");
+    append_text(text, run_metric(run), " ");
     shorten_text(text, start, MAX_METRIC_BYTES);
 }
 
@@ -81,6 +77,11 @@ static void add_thread(GString *xml, const struct thread *thread) {
     add_number(xml, dropped, tally->dropped);
 }
 
+static gboolean add_metadata(void *name, void *value, void *xml) {
+    if (strcmp(name, "Metric Name") != 0) add_text(xml, name, value); /* ParaProf would obey it */
+    return FALSE;
+}
+
 static void add_process(GString *xml, const struct def *def) {
     for (size_t i = 0; i < G_N_ELEMENTS(DEF_ATTRIBUTES); i++)
         add_text(xml, DEF_ATTRIBUTES[i].name, def_value(def, DEF_ATTRIBUTES[i].key, NULL));
@@ -94,28 +95,29 @@ static void add_process(GString *xml, const struct def *def) {
     for (void *name, *value; g_hash_table_iter_next(&settings, &name, &value);)
         if (strcmp(name, "TAU_EBS_SOURCE") != 0 && strcmp(name, "TAU_EBS_PERIOD") != 0)
             add_text(xml, name, value);
+    if (def->probes.metadata) g_tree_foreach(def->probes.metadata, add_metadata, xml);
 }
 
 void tau_file_open(struct result_file *file, const struct results *results, const char *folder,
                    const struct profile *profile, const struct thread *thread, size_t rows,
-                   uint64_t root_self) {
+                   const struct tau_timers *timers) {
     g_autofree char *name =
         g_strdup_printf("%s/profile.%u.0.%u", folder, thread->node, thread->number);
     result_open(file, results, name);
     GString *text = file->text;
-    g_string_printf(text, "%zu templated_functions_MULTI_", rows + 1);
+    g_string_printf(text, "%zu templated_functions_MULTI_", rows + timers->row_count + 1);
     append_tau_metric(text, profile->run);
     g_string_append(text,
                     "\n# Name Calls Subrs Excl Incl ProfileCalls # <metadata>"
                     "<attribute>" TAU_PROFILE_SIGNATURE PACKAGE_VERSION "</value></attribute>");
-    add_text(text, "Metric Name", metric_name(profile->run));
+    add_text(text, "Metric Name", run_metric(profile->run));
     add_text(text, "Run", profile->run->id);
     add_thread(text, thread);
     add_times(text, thread);
     add_process(text, &thread->process->def);
     g_string_append(text, "</metadata>\n\"" ROOT_TIMER);
-    struct cost total = {thread->weight, MAX(1, thread->tally.threads)};
-    tau_file_end_row(file, profile, total, root_self, "TAU_UTILITY");
+    append_tau_values(text, profile, &timers->root, "TAU_UTILITY");
+    g_string_append(text, timers->rows->str);
 }
 
 static void append_weight(GString *text, const struct profile *profile, uint64_t weight) {
@@ -126,19 +128,25 @@ static void append_weight(GString *text, const struct profile *profile, uint64_t
     text->str[text->len - 4] = '.';
 }
 
-void tau_file_end_row(struct result_file *file, const struct profile *profile, struct cost total,
-                      uint64_t self, const char *groups) {
-    GString *text = file->text;
-    append_number(g_string_append(text, "\" "), total.count);
-    append_weight(g_string_append(text, " 0"), profile, self);
-    append_weight(text, profile, total.weight);
+void append_tau_values(GString *text, const struct profile *profile,
+                       const struct timer_total *total, const char *groups) {
+    append_number(g_string_append(text, "\" "), total->calls);
+    append_number(g_string_append_c(text, ' '), total->child_calls);
+    append_weight(text, profile, total->exclusive);
+    append_weight(text, profile, total->inclusive);
     g_string_append(text, " 0 GROUP=\"");
     g_string_append(text, groups);
     g_string_append(text, "\" \n");
+}
+
+void tau_file_end_row(struct result_file *file, const struct profile *profile, struct cost total,
+                      uint64_t self, const char *groups) {
+    append_tau_values(file->text, profile,
+                      &(struct timer_total){total.count, 0, total.weight, self, 0}, groups);
     result_spill(file);
 }
 
-void tau_file_close(struct result_file *file) {
-    g_string_append(file->text, "0 aggregates\n");
+void tau_file_close(struct result_file *file, const struct tau_timers *timers) {
+    g_string_append(g_string_append(file->text, "0 aggregates\n"), timers->events->str);
     result_close(file);
 }

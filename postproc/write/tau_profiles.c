@@ -1,3 +1,5 @@
+#include "postproc/probes/metrics.h"
+#include "postproc/probes/tau_folders.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/parallel.h"
 #include "postproc/support/progress.h"
@@ -7,7 +9,6 @@
 #include "postproc/tree/thread_tree.h"
 #include "postproc/write/tau_file.h"
 
-#define CONTEXT "[CONTEXT] " ROOT_TIMER
 #define UNWIND_STEP " => [UNWIND] "
 #define SAMPLE_STEP " => [SAMPLE] "
 #define PATH_GROUPS "TAU_SAMPLE|TAU_CALLPATH"
@@ -21,6 +22,7 @@ enum { ROW_BYTES = 110, FILE_BYTES = 4096 };
 struct writer {
     const struct results *results;
     const struct profile *profile;
+    const char *folder;
     struct call_tree tree;
     struct thread_tree *scratch; /* for each worker */
     const uint32_t *row_sizes;   /* for each node */
@@ -36,7 +38,9 @@ static void append_part(GString *text, const char *part) {
 static void name_frame(GString *text, const struct frame *frame, const struct function *function,
                        const void *data) {
     const struct place_rules *rules = data;
-    if (function->mark) {
+    if (function->mark == MARK_TIMER) {
+        append_timer_label(text, function, "=");
+    } else if (function->mark) {
         if (function->mark != MARK_LIMITED) append_part(text, function->name);
     } else if (!function->named) {
         const char *module = modules_get(rules->modules, function->module)->path;
@@ -51,11 +55,19 @@ static void name_frame(GString *text, const struct frame *frame, const struct fu
     }
 }
 
-static size_t count_rows(const GArray *used, const struct split_cost *costs) {
+static size_t rows_of(const struct split_cost *cost) {
+    return (cost->self.count > 0) + (cost->below.count > 0);
+}
+
+static size_t count_rows(const struct call_tree *tree, const struct thread_tree *costs) {
     size_t rows = 0;
-    for (size_t i = 0; i < used->len; i++) {
-        const struct split_cost *cost = &costs[g_array_index(used, uint32_t, i)];
-        rows += (cost->self.count > 0) + (cost->below.count > 0);
+    for (size_t i = 0; i < costs->labels->len; i++) {
+        uint32_t label = g_array_index(costs->labels, uint32_t, i);
+        if (!timer_of_label(tree->texts->pdata[label])) rows += rows_of(&costs->label_costs[label]);
+    }
+    for (size_t i = 0; i < costs->nodes->len; i++) {
+        uint32_t node = g_array_index(costs->nodes, uint32_t, i);
+        if (!node_is_timer(tree, node)) rows += rows_of(&costs->node_costs[node]);
     }
     return rows;
 }
@@ -75,6 +87,7 @@ static void write_flat_rows(struct result_file *file, const struct writer *write
         uint32_t label = g_array_index(thread->labels, uint32_t, i);
         const struct split_cost *cost = &thread->label_costs[label];
         const char *name = writer->tree.texts->pdata[label];
+        if (timer_of_label(name)) continue;
         write_row(file, writer, "", "[SAMPLE] ", name, cost->self, true, "TAU_SAMPLE");
         write_row(file, writer, "", "[UNWIND] ", name, cost->below, false, "TAU_UNWIND");
     }
@@ -82,17 +95,25 @@ static void write_flat_rows(struct result_file *file, const struct writer *write
 
 static void write_path_rows(struct result_file *file, const struct writer *writer,
                             const struct thread_tree *thread) {
-    g_autoptr(GString) path = g_string_new(ROOT_TIMER " => " CONTEXT);
+    const struct call_tree *tree = &writer->tree;
+    g_autoptr(GString) path = g_string_new(NULL);
     g_autoptr(GArray) lengths = g_array_new(FALSE, FALSE, sizeof path->len); /* for each depth */
-    g_array_append_val(lengths, path->len);
     for (size_t i = 0; i < thread->nodes->len; i++) {
         uint32_t node = g_array_index(thread->nodes, uint32_t, i);
-        uint32_t depth = writer->tree.nodes[node].depth;
+        uint32_t depth = tree->nodes[node].depth, parent = tree->nodes[node].parent;
+        if (node_is_timer(tree, node)) continue;
         const struct split_cost *cost = &thread->node_costs[node];
-        const char *name = call_tree_text(&writer->tree, node);
-        g_string_truncate(path, g_array_index(lengths, gsize, depth - 1));
+        const char *name = call_tree_text(tree, node);
+        bool is_first = !parent || node_is_timer(tree, parent);
+        if (is_first) {
+            append_timer_path(g_string_truncate(path, 0), tree, parent);
+            g_string_append(g_string_append(path, " => [CONTEXT] "),
+                            parent ? timer_of_label(call_tree_text(tree, parent)) : ROOT_TIMER);
+        } else {
+            g_string_truncate(path, g_array_index(lengths, gsize, depth - 1));
+        }
         write_row(file, writer, path->str, SAMPLE_STEP, name, cost->self, true,
-                  depth > 1 ? "TAU_UNWIND|" PATH_GROUPS : PATH_GROUPS);
+                  is_first ? PATH_GROUPS : "TAU_UNWIND|" PATH_GROUPS);
         write_row(file, writer, path->str, UNWIND_STEP, name, cost->below, false,
                   "TAU_UNWIND|" PATH_GROUPS);
         g_string_append(g_string_append(path, UNWIND_STEP), name);
@@ -106,19 +127,19 @@ static void write_thread(size_t index, unsigned worker, void *data) {
     const struct thread *thread = &writer->profile->threads[index];
     struct thread_tree *costs = &writer->scratch[worker];
     thread_tree_fill(costs, &writer->tree, thread);
-    struct cost total = costs->node_costs[0].below;
-    size_t rows = (total.count ? 2 : 0) + count_rows(costs->labels, costs->label_costs) +
-                  count_rows(costs->nodes, costs->node_costs);
+    struct tau_timers timers;
+    tau_timers_make(&timers, writer->profile, thread, &writer->tree, costs, true);
+    bool has_samples = run_is_sampled(writer->profile->run);
 
-    /* Unlike in TAU, the root timer keeps none of the weight, so that it is counted once. */
     struct result_file file;
-    tau_file_open(&file, writer->results, TAU_PROFILES_FOLDER, writer->profile, thread, rows, 0);
-    write_row(&file, writer, "", "", CONTEXT, total, false, "TAU_SAMPLE_CONTEXT");
-    write_row(&file, writer, ROOT_TIMER, " => ", CONTEXT, total, false,
-              "TAU_SAMPLE_CONTEXT|TAU_CALLPATH");
-    write_flat_rows(&file, writer, costs);
-    write_path_rows(&file, writer, costs);
-    tau_file_close(&file);
+    tau_file_open(&file, writer->results, writer->folder, writer->profile, thread,
+                  has_samples ? count_rows(&writer->tree, costs) : 0, &timers);
+    if (has_samples) {
+        write_flat_rows(&file, writer, costs);
+        write_path_rows(&file, writer, costs);
+    }
+    tau_file_close(&file, &timers);
+    tau_timers_clear(&timers);
     progress_add(thread->file.windows);
 }
 
@@ -156,7 +177,10 @@ static void check_room(struct writer *writer) {
 void write_tau_profiles(const struct results *results, const struct profile *profile,
                         const struct place_rules *rules) {
     g_autofree struct thread_tree *scratch = NEW_ARRAY(struct thread_tree, worker_count());
-    struct writer writer = {.results = results, .profile = profile, .scratch = scratch};
+    struct writer writer = {.results = results,
+                            .profile = profile,
+                            .folder = tau_profiles_folder(profile->run),
+                            .scratch = scratch};
     struct tree_naming naming = {name_frame, rules, MAX_PATH_BYTES, strlen(UNWIND_STEP)};
     call_tree_by_text(&writer.tree, profile, &naming);
     check_room(&writer);

@@ -1,5 +1,6 @@
 #include "runtime/gpu/paths.h"
 
+#include "runtime/probes/probes.h"
 #include "runtime/process/modules.h"
 
 enum { SETS = 8192, WAYS = 2, NUMBER_BITS = 28 };
@@ -11,8 +12,10 @@ static _Atomic uint64_t last_number;
 
 uint64_t path_number(struct thread *thread, const struct stack *stack, uint64_t time_us) {
     uint64_t digest = module_epoch;
-    for (size_t i = 0; i < stack->depth; i++)
-        digest = ((digest << 23 | digest >> 41) ^ stack->frames[i]) * 0x9e3779b97f4a7c15U;
+    struct stack whole =
+        probes_are_in_use(thread) ? probes_in_context(thread, *stack, time_us, false) : *stack;
+    for (size_t i = 0; i < whole.depth; i++)
+        digest = ((digest << 23 | digest >> 41) ^ whole.frames[i]) * 0x9e3779b97f4a7c15U;
     digest = mix_bits(digest);
     _Atomic uint64_t *set = known[digest % SETS];
     uint64_t mask = ((uint64_t)1 << NUMBER_BITS) - 1, check = digest & ~mask;

@@ -6,9 +6,13 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/gpu/host.h"
+#include "runtime/probes/meters.h"
+#include "runtime/probes/phase.h"
+#include "runtime/probes/timers.h"
 #include "runtime/process/modules.h"
 #include "runtime/process/perf_map.h"
 #include "runtime/process/signals.h"
@@ -20,6 +24,8 @@
 #include "runtime/unwind/rule.h"
 #include "runtime/wrappers/wrap.h"
 
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
 /* From combine.ld. */
@@ -28,7 +34,10 @@ extern const char ebs_text_end[] __attribute__((visibility("hidden")));
 
 struct process process;
 
-static char launch_variable[LAUNCH_TEXT_SIZE];
+static char launch_variable[LAUNCH_TEXT_SIZE], metrics_problem[MAX_MESSAGE];
+static uint64_t start_ns;
+static bool has_joined_run;
+static _Atomic bool may_start_for_probes;
 
 bool process_is_sampled(void) { return process.pid && process.pid == SYS(getpid); }
 
@@ -84,6 +93,7 @@ static void create_files(void *unused) {
     bool created =
         process_files_create(&process.launch, &process.settings, program_invocation_name);
     perf_map_start();
+    if (created) definitions_write_all();
     process.pid = created ? SYS(getpid) : 0;
 }
 
@@ -95,12 +105,14 @@ static void after_fork_in_child(void) {
     modules_after_fork();
     write_back_after_fork();
     counter_after_fork();
+    meters_after_fork();
     run_on_runtime_stack(current_thread, create_files, NULL);
     restore_signals(mask);
     if (process.pid)
         threads_start();
     else
         current_thread = NULL;
+    if (!current_thread) own_timers = NULL;
     errno = saved_errno;
 }
 
@@ -115,40 +127,101 @@ static const struct source *choose_source(struct text *problem) {
     return source->prepare(&process.settings, problem) ? source : NULL;
 }
 
-static void start_sampling(void) {
-    struct settings *settings = &process.settings;
-    TEXT_BUFFER(problem, MAX_MESSAGE);
-    TEXT_BUFFER(hint, 256);
-    bool valid = config_file_read(&settings->file, environment_value(environ, CONFIG_VARIABLE),
-                                  (const char *)getauxval(AT_EXECFN), &problem) &&
-                 settings_read(settings, environ, &problem);
-    if (valid && !settings->sampling) return;
-
+static void join_run(void) {
+    has_joined_run = true;
     system_page_size = getauxval(AT_PAGESZ);
     void *libc = library_open(LIBC_SO);
     if (libc) system_clock_gettime = library_symbol(libc, "clock_gettime");
-    launch_identify(&process.launch, environ, settings->given[SETTING_DIRECTORY]);
+    launch_identify(&process.launch, environ, process.settings.given[SETTING_DIRECTORY]);
     messages_start("ebs", &process.launch);
     export_to_children();
-    if (settings_find_misspelt(settings, environ, &hint)) say_once("%s", hint.bytes);
+    TEXT_BUFFER(hint, 256);
+    if (settings_find_misspelt(&process.settings, environ, &hint)) say_once("%s", hint.bytes);
+}
+
+/* All but the threads. Returns false if there is nowhere to write. */
+static bool start_recording(const struct source *source) {
+    const struct settings *settings = &process.settings;
+    create_files(NULL);
+    if (!process.pid) return false;
+    if (settings->verbose)
+        say("sampling process %lu of run %s by %s, period %lu, into %s", process.pid,
+            process.launch.run, settings->source_name, settings->period, process.launch.directory);
+    if (*metrics_problem) process_warn(metrics_problem);
+    cpu_timers_prepare();
+    phase_start(settings, start_ns);
+    process.source = source;
+    signals_install();
+    pthread_atfork(process_update_environment, NULL, after_fork_in_child);
+    return true;
+}
+
+/* NVTX loads the library that this names. The loader knows us by that name; in a child without us,
+ * NVTX finds none and does nothing. */
+static void offer_nvtx(void) {
+    static char variable[] = NVTX_VARIABLE "=libebs.so.0";
+    bool is_shared = library_symbol(NULL, "InitializeInjectionNvtx2");
+    if (is_shared && !environment_value(environ, NVTX_VARIABLE))
+        process_export(NVTX_VARIABLE "=", variable);
+}
+
+static void start_sampling(void) {
+    struct settings *settings = &process.settings;
+    TEXT_BUFFER(problem, MAX_MESSAGE);
+    bool valid = config_file_read(&settings->file, environment_value(environ, CONFIG_VARIABLE),
+                                  (const char *)getauxval(AT_EXECFN), &problem) &&
+                 settings_read(settings, environ, &problem);
+    start_ns = clock_ns(CLOCK_MONOTONIC);
+    /* Belonging to no library, and registered first, it runs after every destructor. */
+    __cxa_atexit(on_exit_called, NULL, NULL);
+    struct text lost_metrics = text_in(metrics_problem, sizeof metrics_problem);
+    if (!metrics_choose(settings, &lost_metrics)) text_add(&lost_metrics, ". It is left out");
+    may_start_for_probes = true;
+    if (valid && !settings->sampling) return;
+
+    join_run();
+    if (valid && !settings_choose_rank(settings, process.launch.rank)) return;
     const struct source *source = valid ? choose_source(&problem) : NULL;
     if (!source) {
         say_once("%s. The program runs without sampling", problem.bytes);
         return;
     }
-    create_files(NULL);
-    if (!process.pid) return;
-    if (settings->verbose)
-        say("sampling process %lu of run %s by %s, period %lu, into %s", process.pid,
-            process.launch.run, settings->source_name, settings->period, process.launch.directory);
-
-    process.source = source;
-    signals_install();
-    pthread_atfork(process_update_environment, NULL, after_fork_in_child);
-    /* Belonging to no library, and registered first, it runs after every destructor. */
-    __cxa_atexit(on_exit_called, NULL, NULL);
+    may_start_for_probes = false;
+    if (!start_recording(source)) return;
+    offer_nvtx();
     if (settings->gpu.traces) gpu_start();
     threads_start();
+}
+
+static void prepare_without_samples(void *unused) {
+    (void)unused;
+    struct settings *settings = &process.settings;
+    TEXT_BUFFER(problem, MAX_MESSAGE);
+    bool has_told = has_joined_run, valid = settings_read_for_probes(settings, environ, &problem);
+    if (!has_joined_run) join_run();
+    if (!valid && !has_told) say_once("%s. Timers are not recorded", problem.bytes);
+    settings->source = SOURCE_NONE;
+    settings->source_name = "none";
+    settings->period = 0;
+    metrics.at_samples = false;
+    if (valid) start_recording(&no_source);
+}
+
+void process_start_for_probes(void) {
+    enum { STACK_SIZE = 256 << 10, ATTEMPTS = 10000 };
+    static atomic_flag is_taken;
+    process_start();
+    if (may_start_for_probes && !atomic_flag_test_and_set(&is_taken)) {
+        char *stack = map_anonymous(STACK_SIZE); /* the caller's may be small */
+        uint64_t mask = block_all_signals();
+        if (stack) call_on_stack(NULL, prepare_without_samples, stack + STACK_SIZE);
+        restore_signals(mask);
+        if (stack) SYS(munmap, stack, STACK_SIZE);
+        if (process.source) threads_start();
+        may_start_for_probes = false;
+    }
+    /* Not for ever: in a forked child, the thread that was at it is gone. */
+    for (int i = 0; may_start_for_probes && i < ATTEMPTS; i++) pause_ns(NS_PER_MS);
 }
 
 __attribute__((constructor(101))) void process_start(void) {

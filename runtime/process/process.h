@@ -7,7 +7,7 @@
 #include "runtime/sources/source.h"
 
 extern struct process {
-    /* NULL while sampling is off; the wrappers then only pass their calls on. */
+    /* NULL while nothing is recorded; the wrappers then only pass their calls on. */
     const struct source *source;
     long pid; /* 0 if this process has no trace */
     struct settings settings;
@@ -16,6 +16,9 @@ extern struct process {
 
 /* Reads the settings and starts sampling, if they ask for it. Only the first call does anything. */
 void process_start(void);
+
+/* The program has called a probe: records it without samples, if it is not being sampled. */
+void process_start_for_probes(void);
 
 /* False in a child that shares or has copied our memory without our knowing. Signal-safe. */
 bool process_is_sampled(void);

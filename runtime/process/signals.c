@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "runtime/probes/probes.h"
 #include "runtime/process/process.h"
 #include "runtime/process/signal_stack.h"
 #include "runtime/process/thread.h"
@@ -64,10 +65,12 @@ static __attribute__((noinline)) void pass_to_program(siginfo_t *info, ucontext_
 static void on_signal(int number, siginfo_t *info, void *context) {
     (void)number;
     struct thread *thread = current_thread;
-    if (!signal_is_ours(info))
+    if (!signal_is_ours(info)) {
         pass_to_program(info, context);
-    else if (thread && thread->attached)
+    } else if (thread && thread->attached) {
+        probes_on_signal(thread);
         process.source->on_signal(thread, info, context);
+    }
 }
 
 static void install_handler(struct sigaction *previous) {

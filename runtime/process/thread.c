@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "runtime/probes/probes.h"
 #include "runtime/process/modules.h"
 
 enum { LOCK_ATTEMPTS = 10000, LOCK_PAUSE_NS = 100000 };
@@ -41,6 +42,7 @@ void run_on_runtime_stack(struct thread *thread, void (*function)(void *), void 
 bool thread_add_record(struct thread *thread, const struct record *record,
                        const struct stack *stack) {
     if (stack) thread->file.header.module_epoch = module_epoch;
+    if (probes_are_in_use(thread)) return probes_add_record(thread, record, stack);
     return raw_file_add_record(&thread->file, record, stack);
 }
 
@@ -55,5 +57,6 @@ void thread_add_drops(struct thread *thread, uint64_t time_ns) {
 bool thread_add_sample(struct thread *thread, uint64_t time_ns, const ucontext_t *context) {
     struct stack stack = unwind_context(&thread->unwinder, context);
     thread->file.header.module_epoch = module_epoch;
+    if (probes_are_in_use(thread)) return probes_add_sample(thread, time_ns / NS_PER_US, &stack);
     return raw_file_add_sample(&thread->file, time_ns / NS_PER_US, &stack);
 }

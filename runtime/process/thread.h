@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+#include "runtime/probes/state.h"
 #include "runtime/sources/clock.h"
 #include "runtime/sources/counter.h"
 #include "runtime/system/system.h"
@@ -37,6 +38,7 @@ struct thread {
     struct counter_state counter;
     struct unwinder unwinder;
     struct raw_file file;
+    struct probes_state probes;
 };
 
 /* NULL in a thread that is not sampled. */
@@ -50,6 +52,11 @@ extern bool threads_are_wiped_on_fork;
 
 static inline char *thread_signal_stack(struct thread *thread) {
     return (char *)thread - RUNTIME_STACK_SIZE - SIGNAL_STACK_SIZE;
+}
+
+/* The present, unless recording is being begun or ended in retrospect. It needs the lock. */
+static inline uint64_t thread_now_ns(const struct thread *thread) {
+    return thread->probes.edge_ns ? thread->probes.edge_ns : monotonic_ns();
 }
 
 static inline void thread_unlock(struct thread *thread) {

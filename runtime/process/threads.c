@@ -6,6 +6,9 @@
 #include <sys/resource.h>
 
 #include "runtime/gpu/host.h"
+#include "runtime/probes/phase.h"
+#include "runtime/probes/probes.h"
+#include "runtime/probes/timer_records.h"
 #include "runtime/process/process.h"
 #include "runtime/process/signal_stack.h"
 #include "runtime/process/signals.h"
@@ -33,18 +36,69 @@ static void begin_recording(struct thread *thread) {
     if (!thread->has_file && !(thread->has_file = raw_file_create(&thread->file, thread->number)))
         return;
     thread->recording = true;
+    uint64_t now = thread_now_ns(thread);
     thread_add_record(
-        thread, RECORD(EBS_RECORD_THREAD_BEGIN, monotonic_ns() / NS_PER_US, thread->id), NULL);
+        thread,
+        RECORD(EBS_RECORD_THREAD_BEGIN, now / NS_PER_US, thread->id, thread->probes.has_begun),
+        NULL);
     process.source->begin(thread);
+    probes_begin(thread);
 }
 
 static void end_recording(struct thread *thread, enum ebs_end_cause cause) {
     if (!thread->recording) return;
     process.source->end(thread);
-    uint64_t now = monotonic_ns();
+    probes_end(thread);
+    uint64_t now = thread_now_ns(thread);
     thread_add_drops(thread, now);
     thread_add_record(thread, RECORD(EBS_RECORD_THREAD_END, now / NS_PER_US, cause), NULL);
     thread->recording = false;
+}
+
+static void obey_phase(struct thread *thread) {
+    uint64_t now = thread_now_ns(thread);
+    bool is_wanted = phase_includes(thread, now);
+    /* Even a thread that is never wanted leaves a file that is complete. */
+    if (is_wanted || !thread->probes.has_begun) begin_recording(thread);
+    if (!is_wanted) end_recording(thread, EBS_END_PAUSE);
+    thread->probes.phase_due_ns = phase_next_edge(now);
+}
+
+/* Nothing wakes a thread when the delay or the duration ends, so it is recorded as of then. */
+static void pass_edges(struct thread *thread) {
+    while (thread->attached && thread->probes.phase_due_ns <= monotonic_ns()) {
+        thread->probes.edge_ns = thread->probes.phase_due_ns;
+        obey_phase(thread);
+        thread->probes.edge_ns = 0;
+    }
+}
+
+static void pass_own_edges(void *argument) {
+    struct thread *thread = argument;
+    if (thread->probes.timers && timers_are_interrupted(thread->probes.timers)) return;
+    if (atomic_exchange(&thread->locked, true)) return;
+    pass_edges(thread);
+    thread_unlock(thread);
+}
+
+void threads_pass_edges(struct thread *thread) {
+    if (thread->attached) run_on_runtime_stack(thread, pass_own_edges, thread);
+}
+
+static void follow_phase(void *unused) {
+    (void)unused;
+    for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) {
+        if (!thread_lock(threads[i])) continue;
+        pass_edges(threads[i]);
+        if (threads[i]->attached) obey_phase(threads[i]);
+        thread_unlock(threads[i]);
+    }
+}
+
+void threads_follow_phase(void) { run_on_runtime_stack(current_thread, follow_phase, NULL); }
+
+struct thread *threads_find(uint64_t number) {
+    return number < MAX_THREADS ? threads[number] : NULL;
 }
 
 static void attach(void *argument) {
@@ -56,9 +110,10 @@ static void attach(void *argument) {
     signal_stack_use(thread_signal_stack(thread), SIGNAL_STACK_SIZE);
     bool locked = thread_lock(thread);
     process.source->start(thread);
+    probes_start(thread);
     thread->attached = true;
     if (!locked) return;
-    begin_recording(thread);
+    obey_phase(thread);
     thread_unlock(thread);
 }
 
@@ -72,7 +127,9 @@ static void detach(void *argument) {
     struct thread *thread = argument;
     thread->clock.wait.is_open = false; /* its frame is gone */
     bool locked = thread_lock(thread);
+    if (locked) pass_edges(thread);
     if (locked) end_recording(thread, EBS_END_THREAD);
+    probes_stop(thread);
     thread->attached = false;
     if (locked) thread_unlock(thread);
     process.source->stop(thread);
@@ -106,15 +163,20 @@ void threads_start(void) {
     if (!threads[0]) pthread_key_create(&exit_key, on_thread_exit);
     for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) threads[i] = NULL;
     suspensions = 0;
-    if (!home.readable.end) find_first_stack();
 
     /* A child keeps its stacks: it may be running on one. */
     struct thread *thread = current_thread;
     current_thread = NULL;
     if (thread) memset(thread, 0, sizeof *thread);
     threads[0] = thread;
-    thread = threads_claim();
+    threads_adopt();
+}
+
+void threads_adopt(void) {
+    struct thread *thread =
+        destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS ? threads_claim() : NULL;
     if (!thread) return;
+    if (!home.readable.end) find_first_stack();
     thread->start.blocks_our_signal = signals_program_blocks_ours();
     sample_this_thread(thread);
 }
@@ -150,6 +212,7 @@ void *threads_run(void *argument) {
 }
 
 static void suspend_all(void *cause) {
+    if (process.settings.delay_ns || process.settings.duration_ns) follow_phase(NULL);
     suspensions++;
     write_back_pause();
     for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) {
@@ -162,14 +225,9 @@ static void suspend_all(void *cause) {
 }
 
 static void resume_all(void *unused) {
-    (void)unused;
     write_back_resume();
     suspensions--;
-    for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) {
-        if (!thread_lock(threads[i])) continue;
-        begin_recording(threads[i]);
-        thread_unlock(threads[i]);
-    }
+    follow_phase(unused);
 }
 
 void threads_suspend(enum ebs_end_cause cause) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/trace/format.h"
+#include "runtime/trace/rank_list.h"
 
 enum {
     DEFAULT_PERIOD_US = 1000,
@@ -26,6 +27,16 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
     [SETTING_UNWIND] = {"TAU_EBS_UNWIND", "-ebs_unwind", NULL, "Record callers. Default: on."},
     [SETTING_UNWIND_DEPTH] = {"TAU_EBS_UNWIND_DEPTH", "-ebs_unwind_depth", "N",
                               "Keep only the innermost N frames. Default: 0, the whole stack."},
+    [SETTING_METRICS] = {"TAU_METRICS", "-ebs_metrics", "LIST",
+                         "What else to read at each sample and timer, such as "
+                         "CPU_TIME,PAPI_TOT_INS. Default: TIME alone."},
+    [SETTING_DELAY] = {"TAU_EBS_DELAY", "-ebs_delay", "SECONDS",
+                       "Record nothing for this long after the start. Default: 0."},
+    [SETTING_DURATION] = {"TAU_EBS_DURATION", "-ebs_duration", "SECONDS",
+                          "Then record for only this long. Default: 0, to the end."},
+    [SETTING_RANKS] = {"TAU_EBS_RANKS", "-ebs_ranks", "LIST",
+                       "Sample only these ranks, as in 0,4-7, or 0-1023:64 for every 64th. "
+                       "Default: all."},
     [SETTING_RESOLUTION] = {"TAU_EBS_RESOLUTION", "-ebs_resolution", "R",
                             "What the profiles tell apart: line, function, function_line or file. "
                             "Default: line."},
@@ -189,12 +200,52 @@ static bool read_gpu(const struct reading *reading) {
                   "N from 5 to 31, for a sample every 2^N cycles");
 }
 
+static bool read_seconds(const struct reading *reading, enum setting_id id, uint64_t *ns) {
+    enum { MAX_SECONDS = 100000000 };
+    const char *at = reading->settings->given[id];
+    if (!read_text(reading, id)) return false;
+    uint64_t seconds = 0;
+    *ns = 0;
+    if (!*at) return true;
+    bool has_digits = parse_number(&at, 10, &seconds);
+    at += *at == '.';
+    for (uint64_t unit = 100000000; *at >= '0' && *at <= '9'; unit /= 10, has_digits = true)
+        *ns += (*at++ - '0') * unit;
+    *ns += seconds * 1000000000;
+    return (has_digits && seconds <= MAX_SECONDS && (!*at || is_one_of(at, "s"))) ||
+           refuse(reading, id, "a number of seconds, such as 30 or 0.5");
+}
+
+static bool read_ranks(const struct reading *reading) {
+    const char *list = reading->settings->given[SETTING_RANKS];
+    uint64_t first = 0;
+    return read_text(reading, SETTING_RANKS) &&
+           (!*list || ebs_next_listed_rank(list, 0, &first) ||
+            refuse(reading, SETTING_RANKS, "a list of ranks, such as 0,4-7 or 0-1023:64"));
+}
+
+bool settings_choose_rank(const struct settings *settings, uint64_t rank) {
+    uint64_t next = 0;
+    return !ebs_next_listed_rank(settings->given[SETTING_RANKS], rank, &next) || next == rank;
+}
+
+bool settings_read_for_probes(struct settings *settings, char *const *environment,
+                              struct text *problem) {
+    struct reading reading = {settings, environment, problem};
+    return read_text(&reading, SETTING_DIRECTORY) &&
+           read_boolean(&reading, SETTING_VERBOSE, &settings->verbose) &&
+           read_seconds(&reading, SETTING_DELAY, &settings->delay_ns) &&
+           read_seconds(&reading, SETTING_DURATION, &settings->duration_ns);
+}
+
 bool settings_read(struct settings *settings, char *const *environment, struct text *problem) {
     struct reading reading = {settings, environment, problem};
     settings->sampling = settings->verbose = false;
-    if (!read_boolean(&reading, SETTING_SAMPLING, &settings->sampling)) return false;
+    if (!read_boolean(&reading, SETTING_SAMPLING, &settings->sampling) ||
+        !read_text(&reading, SETTING_METRICS))
+        return false;
     return !settings->sampling ||
-           (read_text(&reading, SETTING_DIRECTORY) &&
-            read_boolean(&reading, SETTING_VERBOSE, &settings->verbose) && read_source(&reading) &&
-            read_depth(&reading) && check_naming(&reading) && read_gpu(&reading));
+           (settings_read_for_probes(settings, environment, problem) && read_ranks(&reading) &&
+            read_source(&reading) && read_depth(&reading) && check_naming(&reading) &&
+            read_gpu(&reading));
 }

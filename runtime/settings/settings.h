@@ -13,6 +13,10 @@ enum setting_id {
     SETTING_PERIOD,
     SETTING_UNWIND,
     SETTING_UNWIND_DEPTH,
+    SETTING_METRICS,
+    SETTING_DELAY,
+    SETTING_DURATION,
+    SETTING_RANKS,
     SETTING_RESOLUTION,
     SETTING_KEEP_UNRESOLVED,
     SETTING_EXECUTABLE,
@@ -35,7 +39,7 @@ struct setting_definition {
 
 extern const struct setting_definition setting_definitions[SETTING_COUNT];
 
-enum source_kind { SOURCE_ITIMER, SOURCE_CPUTIME, SOURCE_COUNTER };
+enum source_kind { SOURCE_ITIMER, SOURCE_CPUTIME, SOURCE_COUNTER, SOURCE_NONE };
 
 enum { MAX_SETTING_LENGTH = 4000 };
 
@@ -52,8 +56,9 @@ struct settings {
     bool sampling, verbose;
     enum source_kind source;
     const char *source_name;
-    uint64_t period;    /* microseconds, or a counter's events */
-    unsigned max_depth; /* 0 for whole stacks */
+    uint64_t period;                /* microseconds, or a counter's events */
+    unsigned max_depth;             /* 0 for whole stacks */
+    uint64_t delay_ns, duration_ns; /* 0 for none */
     struct gpu_settings gpu;
 };
 
@@ -63,5 +68,11 @@ const char *environment_value(char *const *environment, const char *name);
 /* Returns false, with a sentence in `problem`, if a setting is bad. With sampling off, the others
  * are not looked at. */
 bool settings_read(struct settings *settings, char *const *environment, struct text *problem);
+
+/* Then reads those that also hold for timers alone. */
+bool settings_read_for_probes(struct settings *settings, char *const *environment,
+                              struct text *problem);
+
+bool settings_choose_rank(const struct settings *settings, uint64_t rank);
 
 #endif

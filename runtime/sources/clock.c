@@ -24,13 +24,16 @@ static bool kernel_is_before(uint64_t major, uint64_t minor) {
     return running_major < major || (running_major == major && running_minor < minor);
 }
 
+void cpu_timers_prepare(void) {
+    ticks_interrupt_calls = kernel_is_before(FIRST_KERNEL_WITH_TIMER_TASK_WORK);
+}
+
 static bool prepare(const struct settings *settings, struct text *problem) {
     (void)problem;
     period_ns = settings->period * NS_PER_US;
     /* Off by a twentieth of the golden ratio, so that no round period of the program's, and none
      * of the kernel's, keeps in step with it. */
     task_period_ns = period_ns - period_ns * 30902 / 1000000;
-    ticks_interrupt_calls = kernel_is_before(FIRST_KERNEL_WITH_TIMER_TASK_WORK);
     return true;
 }
 
@@ -48,8 +51,7 @@ static perf_page *start_task_clock(struct clock_state *clock, uint64_t ns, bool 
     return page;
 }
 
-static void start_tick_timer(struct thread *thread) {
-    struct clock_state *clock = &thread->clock;
+bool cpu_timer_start(const struct thread *thread, uint64_t interval_ns, int *timer) {
     struct sigevent event = {.sigev_value.sival_ptr = &sampling_timer_tag,
                              .sigev_signo = SAMPLING_SIGNAL,
                              .sigev_notify = SIGEV_THREAD_ID,
@@ -57,10 +59,14 @@ static void start_tick_timer(struct thread *thread) {
     /* An older kernel signals from within a system call, unless only user ticks advance the clock.
      */
     clockid_t id = thread_clock(thread, ticks_interrupt_calls ? CLOCK_USER_TICKS : CLOCK_EXACT);
-    clock->has_timer = SYS(timer_create, id, &event, &clock->timer) == 0;
-    if (clock->has_timer)
-        SYS(timer_settime, clock->timer, 0, (&(struct itimerspec){{0, 1}, {0, 1}}), NULL);
-    else
+    if (SYS(timer_create, id, &event, timer) < 0) return false;
+    struct itimerspec times = {ns_timespec(interval_ns), ns_timespec(interval_ns)};
+    SYS(timer_settime, *timer, 0, &times, NULL);
+    return true;
+}
+
+static void start_tick_timer(struct thread *thread) {
+    if (!(thread->clock.has_timer = cpu_timer_start(thread, 1, &thread->clock.timer)))
         process_files_note("some threads got no CPU timer (ulimit -i), so their time in the kernel "
                            "is spread over their other samples");
 }

@@ -2,8 +2,6 @@
  * thread, by asking the kernel for the same event. */
 #include "runtime/sources/counter.h"
 
-#include <fcntl.h>
-
 #include "runtime/process/process.h"
 #include "runtime/process/signals.h"
 #include "runtime/process/thread.h"
@@ -25,29 +23,25 @@ static bool prepare(const struct settings *settings, struct text *problem) {
 
 void counter_after_fork(void) { choice.through_papi = false; }
 
-static uint64_t papi_event_id(const struct counter_state *counter) {
-    uint64_t id = 0;
-    SYS(ioctl, counter->papi.requests.descriptor, PERF_EVENT_IOC_ID, &id);
-    return id;
-}
-
+/* The event lives on through our mapping. PAPI is left with nothing open, so a program that loads
+ * it later can start counters of its own, and shut it down. */
 static bool start_papi(struct counter_state *counter) {
     const struct settings *settings = &process.settings;
-    if (papi_open(&counter->papi, settings->source_name, (int)settings->period)) return false;
-    counter->papi_event_id = papi_event_id(counter);
-    if (SYS(fcntl, counter->papi.requests.descriptor, F_SETSIG, SAMPLING_SIGNAL) == 0 &&
-        papi_start(&counter->papi))
-        return true;
-    papi_close(&counter->papi);
-    return false;
+    struct papi_event event;
+    if (!papi_open(&event, settings->source_name, (int)settings->period)) {
+        counter->event = perf_event_adopt(event.requests.descriptor, &counter->mapped_size);
+        papi_close(&event);
+    }
+    if (current_thread->number) papi_leave_thread();
+    return counter->event;
 }
 
 static void start(struct thread *thread) {
     struct counter_state *counter = &thread->counter;
     *counter = (struct counter_state){0};
     thread->file.header.sample_weight = process.settings.period;
-    counter->through_papi = choice.through_papi && start_papi(counter);
-    if (counter->through_papi) return;
+    if (choice.through_papi && start_papi(counter)) return;
+    counter->mapped_size = system_page_size;
     counter->event = perf_event_start(choice.requests.attributes, false);
     if (!counter->event)
         process_warn("some threads are not sampled: the kernel refused their counter (see ulimit "
@@ -55,17 +49,11 @@ static void start(struct thread *thread) {
 }
 
 static void stop(struct thread *thread) {
-    perf_event_stop(thread->counter.event);
-    /* If the program has closed the descriptor, PAPI must not touch what now has its number. */
-    if (!thread->counter.through_papi ||
-        papi_event_id(&thread->counter) != thread->counter.papi_event_id)
-        return;
-    papi_close(&thread->counter.papi);
-    if (thread->number) papi_leave_thread();
+    if (thread->counter.event) SYS(munmap, thread->counter.event, thread->counter.mapped_size);
 }
 
 static void on_signal(struct thread *thread, siginfo_t *info, ucontext_t *context) {
-    (void)info;
+    if (info->si_code == SI_TIMER) return;
     if (!thread_try_lock(thread)) {
         thread->dropped_samples += thread->recording;
         return;
@@ -77,3 +65,10 @@ static void on_signal(struct thread *thread, siginfo_t *info, ucontext_t *contex
 static void do_nothing(struct thread *thread) { (void)thread; }
 
 const struct source counter_source = {prepare, start, stop, do_nothing, do_nothing, on_signal};
+
+static void ignore_signal(struct thread *thread, siginfo_t *info, ucontext_t *context) {
+    (void)thread, (void)info, (void)context;
+}
+
+const struct source no_source = {NULL,       do_nothing, do_nothing,
+                                 do_nothing, do_nothing, ignore_signal};

@@ -60,10 +60,31 @@ static const char *try_papi(const char *name, uint64_t period, struct event_choi
     return NULL;
 }
 
+#define NO_COUNTER "this machine has no such counter (virtual machines often have none)"
+
+static const char *try_kernel(void) {
+    if (perf_event_probe(perf_user_event(SOFTWARE(TASK_CLOCK), TRIAL_PERIOD)) == 0) return NULL;
+    return "perf_event_open is forbidden, by kernel.perf_event_paranoid above 2 or by a "
+           "container's seccomp filter";
+}
+
+const char *event_as_sum(const char *name, struct event_sum *sum) {
+    const struct generic_event *generic = find_generic(name);
+    /* Those are read without perf_event_open. */
+    bool is_software = generic && generic->type == PERF_TYPE_SOFTWARE;
+    const char *problem = is_software ? NULL : try_kernel();
+    if (problem) return problem;
+    if (!generic || (generic->preset && !strcmp(name, generic->preset))) {
+        if (!(problem = papi_load())) problem = papi_as_sum(name, sum);
+        if (!problem || !generic) return problem;
+    }
+    *sum = (struct event_sum){1, {1}, {perf_user_event(generic->type, generic->config, 0)}};
+    return is_software || perf_event_probe(sum->events[0]) == 0 ? NULL : NO_COUNTER;
+}
+
 const char *event_try(const char *name, uint64_t period, struct event_choice *choice) {
-    if (perf_event_probe(perf_user_event(SOFTWARE(TASK_CLOCK), TRIAL_PERIOD)) < 0)
-        return "perf_event_open is forbidden, by kernel.perf_event_paranoid above 2 or by a "
-               "container's seccomp filter";
+    const char *refusal = try_kernel();
+    if (refusal) return refusal;
     const struct generic_event *generic = find_generic(name);
     bool is_perf_name = generic && !strcasecmp(name, generic->name);
     const char *problem = is_perf_name ? "" : try_papi(name, period, choice);
@@ -73,9 +94,7 @@ const char *event_try(const char *name, uint64_t period, struct event_choice *ch
     *choice = (struct event_choice){false, {.attributes = attributes}};
     long result = perf_event_probe(attributes);
     if (result == 0) return NULL;
-    return result == -EOPNOTSUPP
-               ? "this machine's counters cannot interrupt"
-               : "this machine has no such counter (virtual machines often have none)";
+    return result == -EOPNOTSUPP ? "this machine's counters cannot interrupt" : NO_COUNTER;
 }
 
 void events_survey(void (*visit)(const char *name, const char *problem, void *data), void *data) {

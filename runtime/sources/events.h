@@ -18,6 +18,9 @@ const char *event_try(const char *name, uint64_t period, struct event_choice *ch
 bool event_choose(const struct settings *settings, struct event_choice *choice,
                   struct text *problem);
 
+/* The same for an event that is only to be read. It may be derived from several. */
+const char *event_as_sum(const char *name, struct event_sum *sum);
+
 /* Visits each event that is worth trying, with what event_try() says of it. */
 void events_survey(void (*visit)(const char *name, const char *problem, void *data), void *data);
 

@@ -2,6 +2,8 @@
 
 #include <sys/resource.h>
 
+#include "runtime/process/threads.h"
+
 enum {
     /* What a killed run may leave without exact clocks. */
     MAX_PENDING_CPU_NS = 200 * NS_PER_MS,
@@ -35,9 +37,11 @@ static struct switches own_switches(struct ledger *ledger) {
 void ledger_open(struct thread *thread) {
     struct ledger *ledger = &thread->clock.ledger;
     if (thread == current_thread) own_switches(ledger);
+    /* Begun in retrospect, it has been blocked since then, or it would have noticed. */
+    if (thread->probes.edge_ns && ledger->voluntary_switches) ledger->voluntary_switches--;
     ledger->short_wait_credit_ns = random_below(period_ns(thread));
     ledger->cpu_ns = clock_ns(thread_clock(thread, CLOCK_EXACT));
-    ledger->wall_ns = monotonic_ns();
+    ledger->wall_ns = thread_now_ns(thread);
 }
 
 /* A long wait is recorded as it was. Short ones are sampled, a period at a time. */
@@ -77,10 +81,11 @@ static struct entry read_clocks(struct thread *thread) {
     struct entry entry = {.thread = thread};
     const volatile uint32_t *counter = clock->switch_counter;
     uint32_t switches = counter ? *counter : 0;
-    uint64_t cpu = clock_ns(thread_clock(thread, CLOCK_EXACT)), now = monotonic_ns();
+    uint64_t cpu = clock_ns(thread_clock(thread, CLOCK_EXACT)), now = thread_now_ns(thread);
     if (!cpu) return entry;
 
-    uint64_t on_ns = excess(cpu, ledger->cpu_ns), off_ns = excess(now - ledger->wall_ns, on_ns);
+    uint64_t on_ns = excess(cpu, ledger->cpu_ns),
+             off_ns = excess(excess(now, ledger->wall_ns), on_ns);
     clock->switches_seen = switches;
     ledger->cpu_ns = cpu;
     ledger->wall_ns = now;
@@ -137,6 +142,7 @@ void ledger_close(struct thread *thread) {
 }
 
 void ledger_update_from_call(struct thread *thread) {
+    threads_follow_clock(thread);
     if (!thread_try_lock(thread)) return;
     struct entry entry = read_clocks(thread);
     if (entry.wait_ns || entry.with_clocks) run_on_runtime_stack(thread, write_entry, &entry);

@@ -3,12 +3,27 @@
 #include <stddef.h>
 
 #include "config.h"
+#include "runtime/sources/formula.h"
+#include "runtime/sources/perf_event.h"
 #include "runtime/system/library.h"
 
 /* From papi.h; they have not changed since PAPI 5. */
 enum { PAPI_OK = 0, PAPI_EINVAL = -1, PAPI_NULL = -1, PAPI_PRESET_ENUM_AVAIL = 2 };
 enum { PAPI_ENUM_FIRST = 1, PAPI_PRESET_MASK = INT32_MIN };
 enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 15, MINORS = 16 };
+
+/* The start of PAPI_event_info_t, and room for the rest, which grows. */
+struct event_info {
+    unsigned code;
+    char texts[1024 + 64 + 1024];
+    int component;
+    char units[64];
+    int properties[6];
+    unsigned count, type;
+    char derived[64], postfix[256];
+    int terms[MAX_EVENT_TERMS];
+    char rest[256 << 10];
+};
 
 typedef void papi_overflow_function(int set, void *address, long long vector, void *context);
 
@@ -26,8 +41,7 @@ typedef void papi_overflow_function(int set, void *address, long long vector, vo
     X(int, create_eventset, int *)                                                                 \
     X(int, add_event, int, int)                                                                    \
     X(int, overflow, int, int, int, int, papi_overflow_function *)                                 \
-    X(int, start, int)                                                                             \
-    X(int, stop, int, long long *)                                                                 \
+    X(int, get_event_info, int, struct event_info *)                                               \
     X(int, cleanup_eventset, int)                                                                  \
     X(int, destroy_eventset, int *)
 
@@ -80,9 +94,9 @@ static const char *set_up(struct papi_event *event, const char *name, int period
     if (papi.register_thread() != PAPI_OK) return "PAPI cannot serve this thread";
     int code = 0, result = papi.event_name_to_code(name, &code);
     if (result != PAPI_OK) return "PAPI knows no such event on this machine";
-    if (papi.get_event_component(code) > 0) return "only CPU events can interrupt a thread";
+    if (papi.get_event_component(code) > 0) return "only the CPU's events belong to a thread";
     if ((result = papi.create_eventset(&event->set)) == PAPI_OK &&
-        (result = papi.add_event(event->set, code)) == PAPI_OK &&
+        (result = papi.add_event(event->set, code)) == PAPI_OK && period &&
         (result = papi.overflow(event->set, code, period, 0, ignore_overflow)) == PAPI_EINVAL)
         return "it is derived from several counters, or is of a kind that cannot overflow";
     return result == PAPI_OK ? NULL : papi.strerror(result);
@@ -97,20 +111,50 @@ const char *papi_open(struct papi_event *event, const char *name, int period) {
     return problem;
 }
 
-bool papi_start(struct papi_event *event) { return papi.start(event->set) == PAPI_OK; }
-
 void papi_close(struct papi_event *event) {
     if (event->set == PAPI_NULL) return;
     struct papi_requests ignored;
-    long long count = 0;
     papi_requests = &ignored;
-    papi.stop(event->set, &count);
     papi.cleanup_eventset(event->set);
     papi.destroy_eventset(&event->set);
     papi_requests = NULL;
 }
 
 void papi_leave_thread(void) { papi.unregister_thread(); }
+
+static const char *find_attributes(const char *name, struct perf_event_attr *attributes) {
+    struct papi_event event;
+    const char *problem = papi_open(&event, name, 0);
+    if (problem) return problem;
+    const struct perf_event_attr *asked = &event.requests.attributes;
+    *attributes = perf_user_event(asked->type, asked->config, 0);
+    attributes->config1 = asked->config1;
+    attributes->config2 = asked->config2;
+    attributes->exclude_user = asked->exclude_user;
+    attributes->exclude_kernel = asked->exclude_kernel;
+    papi_close(&event);
+    return NULL;
+}
+
+const char *papi_as_sum(const char *name, struct event_sum *sum) {
+    static struct event_info info;
+    int code = 0;
+    *sum = (struct event_sum){.count = 1, .factors = {1}};
+    if (papi.event_name_to_code(name, &code) != PAPI_OK || !(code & PAPI_PRESET_MASK))
+        return find_attributes(name, sum->events);
+    if (papi.get_event_info(code, &info) != PAPI_OK || !info.count || info.count > MAX_EVENT_TERMS)
+        return "PAPI knows no such event on this machine";
+    sum->count = info.count;
+    if (!formula_factors(info.derived, info.postfix, sum->count, sum->factors))
+        return "it is a rate, which cannot be added up";
+    for (unsigned i = 0; i < sum->count; i++) {
+        char term[PAPI_NAME_SIZE] = "";
+        papi.event_code_to_name(info.terms[i], term);
+        const char *problem = find_attributes(term, &sum->events[i]);
+        if (problem) return problem;
+    }
+    return NULL;
+}
 
 bool papi_next_preset(int *code, char name[PAPI_NAME_SIZE]) {
     int how = *code ? PAPI_PRESET_ENUM_AVAIL : PAPI_ENUM_FIRST;

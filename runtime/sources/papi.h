@@ -31,11 +31,20 @@ void papi_unload(void);
 /* Whether the program has PAPI among its own libraries. */
 bool papi_is_the_programs(void);
 
-/* For the calling thread. */
+/* For the calling thread. The event is not started; with a period of 0, it cannot overflow. */
 const char *papi_open(struct papi_event *event, const char *name, int period);
-bool papi_start(struct papi_event *event);
 void papi_close(struct papi_event *event);
 void papi_leave_thread(void);
+
+/* An event as the kernel's events that it is made of, each times a factor. */
+enum { MAX_EVENT_TERMS = 12 };
+struct event_sum {
+    unsigned count;
+    double factors[MAX_EVENT_TERMS];
+    struct perf_event_attr events[MAX_EVENT_TERMS];
+};
+
+const char *papi_as_sum(const char *name, struct event_sum *sum);
 
 /* Gives the names of the presets that this machine has. Start with *code at 0. */
 enum { PAPI_NAME_SIZE = 1024 };

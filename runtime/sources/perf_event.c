@@ -16,21 +16,33 @@ long perf_event_probe(struct perf_event_attr attributes) {
     return descriptor < 0 ? descriptor : SYS(close, descriptor);
 }
 
+static perf_page *map_and_enable(long descriptor, size_t size, bool once) {
+    long mapped = SYS(mmap, 0, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (mapped < 0) return NULL;
+    struct f_owner_ex owner = {F_OWNER_TID, SYS(gettid)};
+    if (SYS(fcntl, descriptor, F_SETOWN_EX, &owner) >= 0 &&
+        SYS(fcntl, descriptor, F_SETSIG, SAMPLING_SIGNAL) >= 0 &&
+        SYS(fcntl, descriptor, F_SETFL, O_ASYNC) >= 0 &&
+        SYS(ioctl, descriptor, once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, once) >= 0)
+        return (perf_page *)mapped;
+    SYS(munmap, mapped, size);
+    return NULL;
+}
+
 perf_page *perf_event_start(struct perf_event_attr attributes, bool once) {
     long descriptor = open_disabled(&attributes);
     if (descriptor < 0) return NULL;
-    struct f_owner_ex owner = {F_OWNER_TID, SYS(gettid)};
-    long mapped = SYS(mmap, 0, system_page_size, PROT_READ, MAP_SHARED, descriptor, 0);
-    perf_page *page = mapped < 0 ? NULL : (perf_page *)mapped;
-    if (page &&
-        (SYS(fcntl, descriptor, F_SETOWN_EX, &owner) < 0 ||
-         SYS(fcntl, descriptor, F_SETSIG, SAMPLING_SIGNAL) < 0 ||
-         SYS(fcntl, descriptor, F_SETFL, O_ASYNC) < 0 ||
-         SYS(ioctl, descriptor, once ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, once) < 0)) {
-        perf_event_stop(page);
-        page = NULL;
-    }
+    perf_page *page = map_and_enable(descriptor, system_page_size, once);
     SYS(close, descriptor);
+    return page;
+}
+
+perf_page *perf_event_adopt(long descriptor, size_t *size) {
+    enum { MAX_DATA_PAGES = 128 };
+    /* A second mapping must be as large as the first: a page, and a power of two more. */
+    perf_page *page = NULL;
+    for (size_t pages = 0; !page && pages <= MAX_DATA_PAGES; pages += pages ? pages : 1)
+        page = map_and_enable(descriptor, *size = (1 + pages) * system_page_size, false);
     return page;
 }
 

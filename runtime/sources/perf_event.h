@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef const volatile struct perf_event_mmap_page perf_page;
 
@@ -23,6 +24,10 @@ long perf_event_probe(struct perf_event_attr attributes);
 
 /* Signals with POLL_IN, or with POLL_HUP if `once`. Returns NULL on failure. */
 perf_page *perf_event_start(struct perf_event_attr attributes, bool once);
+
+/* Starts an event that someone else has opened, and keeps it for as long as *size bytes at the
+ * result stay mapped. Returns NULL on failure. */
+perf_page *perf_event_adopt(long descriptor, size_t *size);
 
 /* Ends the event, but leaves its page readable. */
 void perf_event_retire(perf_page *page);

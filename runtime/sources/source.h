@@ -24,6 +24,14 @@ struct source {
     void (*on_signal)(struct thread *thread, siginfo_t *info, ucontext_t *context);
 };
 
-extern const struct source clock_source, counter_source;
+/* no_source takes no sample: it serves a program that has timers, with sampling off. */
+extern const struct source clock_source, counter_source, no_source;
+
+/* Call once, before any source starts. */
+void cpu_timers_prepare(void);
+
+/* A timer that signals the thread, with SI_TIMER, after each interval of its CPU time, and
+ * interrupts no system call. Signal-safe. */
+bool cpu_timer_start(const struct thread *thread, uint64_t interval_ns, int *timer);
 
 #endif

@@ -22,6 +22,7 @@ enum {
     EBS_MAX_BLOCK_LENGTH = 1 << 16,
     EBS_MAX_DEPTH = 1024, /* frames in a stack, its cut marker included */
     EBS_MAX_VARINT = 10,
+    EBS_MAX_METRICS = 26, /* TIME, and those of TAU_METRICS */
 };
 
 /* Little-endian, like every fixed-width field. */
@@ -54,12 +55,18 @@ enum {
 
 /* Each is followed by its time, the length of its fields in bytes, and the fields as varints. */
 enum ebs_record_type {
-    EBS_RECORD_THREAD_BEGIN = 1, /* kernel thread id */
+    EBS_RECORD_THREAD_BEGIN = 1, /* kernel thread id, 1 if it has begun before */
     EBS_RECORD_THREAD_END = 2,   /* enum ebs_end_cause */
     EBS_RECORD_CLOCKS = 3,       /* enum ebs_clocks_field */
     EBS_RECORD_TICK = 4,         /* nominal CPU microseconds, 1 if in the kernel; current stack */
     EBS_RECORD_BLOCKED = 5,      /* microseconds off the CPU, ending now; current stack */
     EBS_RECORD_DROPPED = 6,      /* enum ebs_drop_cause, count */
+
+    EBS_RECORD_TIMER_TOTALS = 16, /* ebs_totals_field; for each metric, ebs_amount_field */
+    EBS_RECORD_TIMER_BEGIN = 17,  /* for these three, the current stack is a path of timers */
+    EBS_RECORD_TIMER_END = 18,
+    EBS_RECORD_USER_EVENT = 19, /* enum ebs_user_event_field */
+    EBS_RECORD_COUNTERS = 20,   /* what each metric has gained since the last; current stack */
 
     EBS_RECORD_GPU_PATH = 32,    /* a new number for the current stack */
     EBS_RECORD_GPU_LAUNCH = 33,  /* correlation id, path */
@@ -70,7 +77,20 @@ enum ebs_record_type {
     EBS_RECORD_GPU_LOSS = 38,    /* enum ebs_gpu_loss, count */
 };
 
-enum ebs_end_cause { EBS_END_THREAD = 0, EBS_END_EXIT = 1, EBS_END_EXEC = 2 };
+enum ebs_end_cause { EBS_END_THREAD = 0, EBS_END_EXIT = 1, EBS_END_EXEC = 2, EBS_END_PAUSE = 3 };
+
+enum ebs_totals_field { EBS_CALLS, EBS_CHILD_CALLS, EBS_FIRST_AMOUNT };
+enum ebs_amount_field { EBS_INCLUSIVE, EBS_EXCLUSIVE, EBS_NESTED, EBS_AMOUNT_FIELDS };
+
+enum ebs_user_event_field {
+    EBS_USER_EVENT_ID,
+    EBS_USER_EVENT_COUNT,
+    EBS_USER_EVENT_LEAST, /* from here on, the bits of doubles */
+    EBS_USER_EVENT_MOST,
+    EBS_USER_EVENT_SUM,
+    EBS_USER_EVENT_SQUARES,
+    EBS_USER_EVENT_FIELDS
+};
 
 /* Microseconds since the thread's previous CLOCKS or THREAD_BEGIN record. */
 enum ebs_clocks_field {
@@ -133,6 +153,20 @@ enum ebs_gpu_loss {
 enum {
     EBS_FRAME_CUT = 1,     /* the unwinder could go no further, or the stack is too deep */
     EBS_FRAME_LIMITED = 2, /* the user's settings asked for no more */
+};
+
+/* Addresses that no code can have. The timers that are open come before all other frames, each as
+ * this plus its id. What an OpenMP thread waits for comes after them all. */
+#define EBS_FIRST_TIMER_FRAME 0xeb5f000000000000U
+#define EBS_FIRST_WAIT_FRAME 0xeb5e000000000000U
+
+enum ebs_openmp_wait {
+    EBS_OPENMP_WORKING = 0, /* has no frame */
+    EBS_OPENMP_BARRIER = 1,
+    EBS_OPENMP_TASKWAIT = 2,
+    EBS_OPENMP_LOCK = 3,
+    EBS_OPENMP_IDLE = 4, /* a worker between regions */
+    EBS_OPENMP_WAITS
 };
 
 /* A pushed frame is one byte: the slot that holds its address. After EBS_SLOT_MISS comes the

@@ -116,6 +116,10 @@ static bool next_window(struct raw_file *file, size_t needed, uint64_t time_us) 
     long result = may_wait       ? -EAGAIN
                   : file->mapped ? map_window(file, needed)
                                  : buffer_window(file);
+    if (result == -EBUSY && file->may_write_through) {
+        raw_file_finish(file);
+        result = buffer_window(file);
+    }
     if (result == 0) return true;
     file->lost_records++;
     if (time_us >= file->retry_time_us) {

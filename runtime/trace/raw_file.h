@@ -12,6 +12,8 @@
 struct raw_file {
     /* For the next block. The caller sets these; a change starts a block. */
     struct ebs_block_header header;
+    /* Set it for a burst of records: with both buffers full, it then waits rather than lose one. */
+    bool may_write_through;
 
     unsigned thread_number;
     bool mapped;

@@ -1,4 +1,5 @@
 /* libgomp waits in system calls of its own making, so we mark the spans in which it may. */
+#include "runtime/probes/regions.h"
 #include "runtime/sources/ledger.h"
 #include "runtime/unwind/rule.h"
 #include "runtime/wrappers/openmp_runtime.h"
@@ -15,17 +16,24 @@ struct region {
     void *data;
     const struct openmp_runtime *runtime;
     const struct thread *opener;
+    const struct parallel_region *origin;
 };
 
 /* That of this thread's latest region. It serves calls whose origin a tail call has hidden. */
 static THREAD_LOCAL const struct openmp_runtime *latest_runtime;
+
+static inline void do_share(const struct region *region) {
+    regions_join(region->origin);
+    region->body(region->data);
+    regions_wait(EBS_OPENMP_BARRIER);
+}
 
 static void run_body(void *argument) {
     const struct region *region = argument;
     latest_runtime = region->runtime;
     struct thread *thread = waiting_thread();
     if (!thread) {
-        region->body(region->data);
+        do_share(region);
         return;
     }
     /* The opener goes back to its wait in the wrapper; a worker waits in the loop that calls us. */
@@ -35,7 +43,7 @@ static void run_body(void *argument) {
         after.is_open = unwind_to_caller(&thread->unwinder.home, &after.frame);
     }
     close_wait(thread);
-    region->body(region->data);
+    do_share(region);
     end_wait(&after);
 }
 
@@ -44,15 +52,17 @@ typedef void region_function(void (*body)(void *), void *data, ANY_PARAMETERS);
 static void open_region(region_function *real, struct region *region, ANY_PARAMETERS) {
     struct thread *thread = waiting_thread();
     region->opener = thread;
+    region->origin = regions_open(real, false);
     struct wait outer;
     begin_wait(thread, real, &outer);
     real(run_body, region, ANY_ARGUMENTS);
     end_wait(&outer);
+    regions_close();
 }
 
 #define OPENS_REGION(name, version)                                                                \
     GOMP_WRAPPER(name, version, void (*body)(void *), void *data, ANY_PARAMETERS) {                \
-        struct region region = {body, data, openmp_runtime_of(body), NULL};                        \
+        struct region region = {body, data, openmp_runtime_of(body), NULL, NULL};                  \
         open_region(region.runtime->name, &region, ANY_ARGUMENTS);                                 \
     }
 
@@ -62,9 +72,11 @@ static const struct openmp_runtime *runtime_of_caller(const void *return_address
     return runtime ? runtime : latest_runtime;
 }
 
-#define WAITS_IN_REGION(name, version)                                                             \
+#define WAITS_IN_REGION(name, version, wait)                                                       \
     GOMP_WRAPPER(name, version, ANY_PARAMETERS) {                                                  \
+        enum ebs_openmp_wait before = regions_wait(EBS_OPENMP_##wait);                             \
         call_that_waits(ANY_ARGUMENTS, runtime_of_caller(__builtin_return_address(0))->name);      \
+        regions_wait(before);                                                                      \
     }
 
 GOMP_REGIONS(OPENS_REGION)

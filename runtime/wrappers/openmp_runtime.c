@@ -23,7 +23,7 @@ static struct openmp_runtime initial;
 static struct binding *_Atomic bindings;
 
 static bool fill(struct openmp_runtime *runtime, void *library) {
-#define FIND(name, version) runtime->name = library_symbol(library, #name);
+#define FIND(name, ...) runtime->name = library_symbol(library, #name);
     GOMP_REGIONS(FIND)
     GOMP_WAITS(FIND)
     return runtime->GOMP_barrier;

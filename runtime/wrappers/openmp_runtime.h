@@ -17,16 +17,16 @@
     X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, "GOMP_5.0")
 
 #define GOMP_WAITS(X)                                                                              \
-    X(GOMP_barrier, "GOMP_1.0")                                                                    \
-    X(GOMP_loop_end, "GOMP_1.0")                                                                   \
-    X(GOMP_sections_end, "GOMP_1.0")                                                               \
-    X(GOMP_ordered_start, "GOMP_1.0")                                                              \
-    X(GOMP_critical_start, "GOMP_1.0")                                                             \
-    X(GOMP_critical_name_start, "GOMP_1.0")                                                        \
-    X(GOMP_taskwait, "GOMP_2.0")                                                                   \
-    X(GOMP_taskgroup_end, "GOMP_4.0")
+    X(GOMP_barrier, "GOMP_1.0", BARRIER)                                                           \
+    X(GOMP_loop_end, "GOMP_1.0", BARRIER)                                                          \
+    X(GOMP_sections_end, "GOMP_1.0", BARRIER)                                                      \
+    X(GOMP_ordered_start, "GOMP_1.0", LOCK)                                                        \
+    X(GOMP_critical_start, "GOMP_1.0", LOCK)                                                       \
+    X(GOMP_critical_name_start, "GOMP_1.0", LOCK)                                                  \
+    X(GOMP_taskwait, "GOMP_2.0", TASKWAIT)                                                         \
+    X(GOMP_taskgroup_end, "GOMP_4.0", TASKWAIT)
 
-#define GOMP_MEMBER(name, version) void *(name);
+#define GOMP_MEMBER(name, ...) void *(name);
 struct openmp_runtime {
     GOMP_REGIONS(GOMP_MEMBER)
     GOMP_WAITS(GOMP_MEMBER)

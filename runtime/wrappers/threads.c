@@ -20,7 +20,8 @@ static struct thread *prepare_thread(void *function, void *argument,
                                      const pthread_attr_t *attributes) {
     process_start(); /* another library's constructor may have come before ours */
     if (gpu_owns_code(function)) return NULL;
-    struct thread *thread = process_is_sampled() && !papi_requests ? threads_claim() : NULL;
+    struct thread *thread =
+        process_is_sampled() && threads_find(0) && !papi_requests ? threads_claim() : NULL;
     if (thread)
         thread->start = (struct thread_start){function, argument, stack_size_of(attributes),
                                               signals_program_blocks_ours()};

@@ -65,6 +65,18 @@ def test_operations_and_samples_lie_under_their_launches():
     }
 
 
+def test_launches_know_their_timers_beside_other_metrics():
+    record(f"{START} launch timer=solve launch launch", TAU_METRICS="CPU_TIME")
+    assert (folded("time").total, folded("time").inclusive("[timer] solve")) == (3000, 2000)
+    assert harness.Profile(".", "--metric=gpu-time", "--timer=solve").total == 2000
+    run("ebs_process")
+    assert any("[GPU] first" in path.read_text() for path in pathlib.Path("profiles/MULTI__TIME").iterdir())
+    harness.require("ebs2otf", "otf2-print")
+    run("ebs2otf")
+    printed = run("otf2-print", "-Werror", "-A", "ebstrace.otf2").stdout
+    assert len(re.findall(r"(?m)^METRIC_CLASS +[01] ", printed)) == 2
+
+
 def test_cupti_alone_times_and_does_not_sample():
     assert record(f"{START} launch", "-cupti").stdout == "done\n"
     assert counts() == {"first": (1, 0)} and not list(pathlib.Path().glob("*cubin*"))

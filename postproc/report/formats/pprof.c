@@ -1,4 +1,5 @@
 /* The message uses two wire types, which take less code here than a generated encoder's set-up. */
+#include "postproc/probes/metrics.h"
 #include "postproc/report/formats/formats.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
@@ -64,11 +65,11 @@ static uint64_t string(struct writer *writer, const char *text) {
 
 static void put_measures(struct writer *writer) {
     const struct run *run = writer->profile->run;
-    const char *source = def_value(run->def, "source", "unknown");
+    const char *metric = run_metric(run);
     uint64_t count = string(writer, "count");
-    uint64_t type = string(writer, strcmp(source, "itimer") == 0    ? "wall"
-                                   : strcmp(source, "cputime") == 0 ? "cpu"
-                                                                    : source);
+    uint64_t type = string(writer, strcmp(metric, "TIME") == 0       ? "wall"
+                                   : strcmp(metric, "CPU_TIME") == 0 ? "cpu"
+                                                                     : metric);
     uint64_t unit = run->counts_events ? count : string(writer, "nanoseconds");
     if (writer->profile->gpu_metric) type = string(writer, writer->profile->gpu_metric);
     put_bytes(writer->out, SAMPLE_TYPE,

@@ -76,6 +76,10 @@ static char **draw_branches(const struct layout *layout, size_t column) {
 static void format_number(GString *text, const struct layout *layout, const struct lane *lane,
                           double number) {
     if (isnan(number)) return;
+    if (lane->column->kind == COLUMN_REAL) {
+        g_string_printf(text, "%.6g", number);
+        return;
+    }
     double value = report_figure(layout->report, lane->column, number).value;
     g_string_printf(text, lane->column->flags & COLUMN_SIGNED ? "%+.*f%s" : "%.*f%s",
                     lane->decimals, value, lane->column->kind == COLUMN_PERCENT ? "%" : "");

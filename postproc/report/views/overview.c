@@ -124,6 +124,7 @@ static const char *advise(const struct report *report, const struct activity_cos
 void view_overview(struct report *report, const struct query *query) {
     report->is_overview = true;
     add_hot_spots(report, query);
+    if (report->profile->run->modules.timer_groups->len) view_timers(report, query);
     add_callers(report, query);
     add_main_waits(report, query);
     report->advice = advise(report, query->sums);

@@ -22,7 +22,7 @@ struct query {
 typedef void view_function(struct report *report, const struct query *query);
 
 view_function view_overview, view_functions, view_lines, view_files, view_modules, view_tree,
-    view_callers, view_source, view_waits, view_diff;
+    view_callers, view_source, view_waits, view_timers, view_diff;
 
 /* It needs the query's `gpu`. */
 view_function view_gpu;

@@ -9,6 +9,8 @@
 
 #include "tests/gpu/programs/stand_in.h"
 
+void Tau_start(const char *name) __attribute__((weak));
+
 static const char *const KERNELS[] = {"first", "second", "third", "fourth"};
 static int module;
 
@@ -40,6 +42,7 @@ int main(int argc, char **argv) {
         if (IS("load")) stand_in_load(number, KERNELS[module = number]);
         if (IS("unload")) stand_in_unload(number);
         if (IS("launch")) launch((void *)(long)number);
+        if (IS("timer")) Tau_start(value + 1);
         if (IS("threads")) launch_from_threads(number);
         if (IS("endless")) stand_in_launch_endless(number);
         if (IS("copy")) stand_in_copy(0, number);

@@ -1,0 +1,2 @@
+/* Older programs include TAU.h by this name. */
+#include "../TAU.h"

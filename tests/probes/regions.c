@@ -1,0 +1,77 @@
+/* Two threads. Sleeping stands for work where the length of the other's wait matters. */
+#include <TAU.h>
+#include <omp.h>
+
+#include "tests/hazards/work.h"
+
+static WORK_FUNCTION(task_work);
+
+static WORK_FUNCTION(inner_work);
+
+static KEEP void uneven(void) {
+#pragma omp parallel num_threads(2)
+    {
+        TAU_START("share");
+        work(40);
+        TAU_STOP("share");
+        if (omp_get_thread_num() == 0) usleep(150000);
+        NO_TAIL_CALL();
+    }
+    NO_TAIL_CALL();
+}
+
+static KEEP void locked(void) {
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp barrier
+#pragma omp critical
+        usleep(100000);
+#pragma omp barrier
+        NO_TAIL_CALL();
+    }
+    NO_TAIL_CALL();
+}
+
+static KEEP void tasks(void) {
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int i = 0; i < 10; i++) {
+#pragma omp task
+        task_work(10);
+    }
+    NO_TAIL_CALL();
+}
+
+static KEEP void inner(void) {
+#pragma omp parallel num_threads(2)
+    inner_work(20);
+    NO_TAIL_CALL();
+}
+
+static KEEP void nests(void) {
+    omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(2)
+    inner();
+    NO_TAIL_CALL();
+}
+
+int main(int argc, char **argv) {
+    CASE("many") {
+        long count = strtol(argv[2], NULL, 10);
+        double start = clock_ms(CLOCK_THREAD_CPUTIME_ID);
+        for (long i = 0; i < count; i++) {
+#pragma omp parallel
+            spin(1);
+        }
+        printf("%.0f ns each\n", (clock_ms(CLOCK_THREAD_CPUTIME_ID) - start) * 1e6 / (double)count);
+        return 0;
+    }
+    TAU_START("solver");
+    uneven();
+    TAU_STOP("solver");
+    usleep(300000);
+    locked();
+    tasks();
+    nests();
+    return 0;
+}

@@ -1,0 +1,56 @@
+"""Workers' samples under the opener of their region, and their waiting."""
+
+import pytest
+
+from harness import Profile, build, run
+from instrumented import INCLUDE, profiles, program, read_otf2, record
+
+SOLVER = "[timer] solver"
+
+
+@pytest.mark.parametrize("policy", ("passive", "active"))
+@pytest.mark.parametrize("compiler", ("gcc", "clang"))
+def test_regions(compiler, policy):
+    regions = program("regions.c", "-fopenmp", compiler=compiler)
+    assert record(regions, env={"OMP_WAIT_POLICY": policy}).stderr == ""
+    whole, worker = Profile(), Profile(".", "--thread=1")
+    assert (
+        worker.inclusive("work")
+        == worker.inclusive(SOLVER, "[timer] share", "main", "uneven", "work")
+        > 30000
+    )
+    paths = [
+        {stack[: stack.index("work")] for stack in profile.stacks if "work" in stack}
+        for profile in (whole, worker)
+    ]
+    assert len(paths[0]) == 1 and paths[0] == paths[1], "both threads' work is one node"
+    assert worker.inclusive(SOLVER, "uneven", "[omp barrier]") > 70000
+    assert worker.inclusive("[omp idle]") > 250000 and worker.inclusive("[omp idle]", "main") == 0
+    assert whole.inclusive("locked", "[omp lock]") > 60000 < whole.inclusive("locked", "[omp barrier]")
+    assert whole.inclusive("task_work") == whole.inclusive("main", "tasks", "task_work") > 80000
+    assert whole.inclusive("inner_work") == whole.inclusive("main", "nests", "inner", "inner_work") > 60000
+    for name in ("work", "task_work", "usleep"):
+        assert whole.inclusive(name, "[omp barrier]") == whole.inclusive(name, "[omp lock]") == 0
+
+    opener, second = profiles()[:2]
+    assert (opener.calls(), second.calls()) == ({"solver": 1, "share": 1}, {"solver": 0, "share": 1})
+    assert second.path("solver", "share").inclusive > 40000
+    assert sorted(path for path, _, _ in read_otf2()[0]) == [("solver",), *[("solver", "share")] * 2]
+
+
+def test_gccs_code_on_llvms_runtime():
+    library = run("clang", "-print-file-name=libomp.so.5", status=None).stdout.strip()
+    regions = program("regions.c", "-fopenmp")
+    if "/" not in library:
+        pytest.skip("LLVM's OpenMP runtime is not installed")
+    run("tau_exec", "-ebs", regions, env={"LD_PRELOAD": library, "OMP_WAIT_POLICY": "passive"})
+    worker = Profile(".", "--thread=1")
+    assert worker.inclusive("work") == worker.inclusive(SOLVER, "main", "uneven", "work") > 30000
+    assert worker.inclusive("uneven", "[omp barrier]") > 70000
+
+
+def test_the_users_own_ompt_tool_comes_first():
+    tool = build("probes/other_tool.c", "-shared", "-fPIC", name="libtool.so")
+    regions = build("probes/regions.c", INCLUDE, "-fopenmp", compiler="clang")
+    for variable in ("OMP_TOOL_LIBRARIES", "LD_PRELOAD"):
+        assert "initialized" in run("tau_exec", "-ebs", regions, "many", 1, env={variable: tool}).stdout
