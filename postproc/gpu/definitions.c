@@ -48,6 +48,6 @@ void gpu_definitions_clear(struct gpu_definitions *definitions) {
 const struct definition *gpu_definition(const struct gpu_definitions *definitions,
                                         enum definition_kind kind, uint64_t number) {
     static const struct definition UNKNOWN = {.name = "[unknown]"};
-    uint32_t node = *trie_slot(&definitions->table.keys, kind, number);
+    uint32_t node = trie_find(&definitions->table.keys, kind, number);
     return node ? table_row(&definitions->table, node - 1, sizeof UNKNOWN) : &UNKNOWN;
 }

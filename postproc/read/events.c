@@ -82,8 +82,8 @@ static uint64_t site_of_address(void *data, uint64_t address) {
 }
 
 static inline uint32_t child(struct event_reader *reader, uint32_t parent, uint64_t site) {
-    uint32_t *slot = trie_slot(reader->stacks, parent, site);
-    return *slot || !reader->growing ? *slot : trie_insert(reader->growing, slot, parent, site);
+    uint32_t node = trie_find(reader->stacks, parent, site);
+    return node || !reader->growing ? node : trie_insert(reader->growing, parent, site);
 }
 
 /* The current stack, or `mark` under its timers where it has no frame to show. */

@@ -28,8 +28,12 @@ void shorten_text(GString *text, size_t from, size_t limit) {
 
 void append_number(GString *text, uint64_t number) {
     char digits[20], *end = digits + sizeof digits, *first = end;
+    /* Short numbers divide faster, and independently. */
+    for (; number >= 10000; number /= 10000)
+        for (unsigned part = number % 10000, i = 0; i < 4; i++, part /= 10)
+            *--first = (char)('0' + part % 10);
     do {
-        *--first = '0' + number % 10;
+        *--first = (char)('0' + number % 10);
         number /= 10;
     } while (number);
     g_string_append_len(text, first, end - first);

@@ -3,6 +3,7 @@
 #ifndef EBS_TRIE_H
 #define EBS_TRIE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { TRIE_ROOT = 0 };
@@ -14,9 +15,13 @@ struct trie_node {
 
 struct trie {
     struct trie_node *nodes;
-    uint32_t count;  /* the root included */
-    uint32_t *slots; /* open addressing; TRIE_ROOT marks a free slot */
-    unsigned bits;   /* the table has 2^bits slots */
+    uint32_t count; /* the root included */
+    uint32_t highest_parent;
+    /* Open addressing; TRIE_ROOT marks a free slot. A node that directly follows its parent needs
+     * none, so the tail of a new stack costs no access to the table. */
+    uint32_t *slots;
+    uint32_t used_slots;
+    unsigned shift; /* the table has 2^(64 - shift) slots */
 };
 
 void trie_init(struct trie *trie);
@@ -25,25 +30,37 @@ void trie_clear(struct trie *trie);
 /* Adds the paths of another trie. Returns the number that each has here; the caller frees it. */
 uint32_t *trie_add_all(struct trie *trie, const struct trie_node *nodes, uint32_t count);
 
-/* For trie_child(): makes the node that belongs in a free slot. */
-uint32_t trie_insert(struct trie *trie, uint32_t *slot, uint32_t parent, uint64_t label);
+/* For trie_child(): adds a child that is not there. */
+uint32_t trie_insert(struct trie *trie, uint32_t parent, uint64_t label);
 
-/* The slot that holds the child, or that would. */
-static inline uint32_t *trie_slot(const struct trie *trie, uint32_t parent, uint64_t label) {
-    uint64_t hash = label * 0x9e3779b97f4a7c15U;
-    hash = ((hash ^ hash >> 32) + parent) * 0xd6e8feb86659fd93U;
-    uint64_t mask = ((uint64_t)1 << trie->bits) - 1;
-    for (uint64_t i = hash >> (64 - trie->bits);; i = (i + 1) & mask) {
-        const struct trie_node *node = &trie->nodes[trie->slots[i]];
-        if (!trie->slots[i] || (node->label == label && node->parent == parent))
-            return &trie->slots[i];
-    }
+static inline bool trie_node_is(const struct trie *trie, uint32_t node, uint32_t parent,
+                                uint64_t label) {
+    return trie->nodes[node].label == label && trie->nodes[node].parent == parent;
 }
 
-/* The child of `parent` with `label`, which is added if it is new. May move `nodes`. */
+/* For trie_find(): the slot that holds the child, or that would. */
+static inline uint32_t *trie_table_slot(const struct trie *trie, uint32_t parent, uint64_t label) {
+    uint64_t hash = (label + ((uint64_t)parent << 24)) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93U;
+    for (uint64_t i = hash >> trie->shift;; i = (i + 1) & UINT64_MAX >> trie->shift)
+        if (!trie->slots[i] || trie_node_is(trie, trie->slots[i], parent, label))
+            return &trie->slots[i];
+}
+
+/* The child of `parent` with `label`, or TRIE_ROOT if there is none. */
+static inline uint32_t trie_find(const struct trie *trie, uint32_t parent, uint64_t label) {
+    if (parent < trie->count - 1) {
+        if (trie_node_is(trie, parent + 1, parent, label)) return parent + 1;
+    } else if (parent > trie->highest_parent) {
+        return TRIE_ROOT;
+    }
+    return *trie_table_slot(trie, parent, label);
+}
+
+/* The same, but it is added if it is new. May move `nodes`. */
 static inline uint32_t trie_child(struct trie *trie, uint32_t parent, uint64_t label) {
-    uint32_t *slot = trie_slot(trie, parent, label);
-    return *slot ? *slot : trie_insert(trie, slot, parent, label);
+    uint32_t child = trie_find(trie, parent, label);
+    return child ? child : trie_insert(trie, parent, label);
 }
 
 #endif

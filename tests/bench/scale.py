@@ -88,6 +88,15 @@ def beside_libotf2(options: argparse.Namespace, out: pathlib.Path) -> None:
                 options.runs, out, count_samples(options.traces))
 
 
+def beside_disk(options: argparse.Namespace, out: pathlib.Path) -> None:
+    command = ["ebs_process", options.traces, "-o", str(out)]
+    output_of(*command)
+    size = sum(path.stat().st_size for path in out.rglob("*")) >> 20
+    copy = f'mkdir "$0" && exec dd if=/dev/zero of="$0/zeros" bs=1M count={size}'
+    compare({f"dd, {size} MiB": ["sh", "-c", copy, str(out)], "ebs_process -j1": [*command, "-j1"]},
+            options.runs, out, count_samples(options.traces))
+
+
 def beside_perf(options: argparse.Namespace, out: pathlib.Path) -> None:
     perf = ["perf", "report", "--stdio", "-i", options.perf_data]
     compare({"ebs_report": ["ebs_report", options.traces], "perf report": perf,
@@ -133,6 +142,9 @@ def main() -> None:
     action.add_argument("--jobs", default="1", help="such as 2,1")
     action = actions.add_parser("libotf2", help="time ebs2otf beside a loop that only writes")
     action.set_defaults(run=beside_libotf2)
+    action.add_argument("traces")
+    action = actions.add_parser("disk", help="time ebs_process beside writing as many zeros")
+    action.set_defaults(run=beside_disk)
     action.add_argument("traces")
     action = actions.add_parser("perf", help="time ebs_report beside perf report")
     action.set_defaults(run=beside_perf)

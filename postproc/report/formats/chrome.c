@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-enum { SPILL_BYTES = 1 << 20, LONGEST_TIME = 12 };
+enum { SPILL_BYTES = 1 << 20, LONGEST_TIME = 12, LONGEST_UNNAMED_EVENT = 64 };
 
 struct writer {
     FILE *out; /* NULL while the size is only measured */
@@ -148,14 +148,27 @@ static void add_threads(struct writer *writer) {
     }
 }
 
+/* As if each event left a whole stack and entered another, all of the longest name. */
+static double largest_size(const struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    size_t longest = 0;
+    for (size_t i = 0; i < writer->names->len; i++)
+        longest = MAX(longest, ((GString *)writer->names->pdata[i])->len);
+    double frames = 0;
+    for (uint32_t i = 1; i < profile->stacks.count; i++)
+        frames += (double)profile->costs[i].count *
+                  writer->tree.nodes[writer->tree.node_of_stack[i]].depth;
+    return frames * (double)(2 * LONGEST_UNNAMED_EVENT + longest);
+}
+
 static void check_room(struct writer *writer, FILE *out) {
     struct stat status;
     struct statvfs disk;
     if (fstat(fileno(out), &status) != 0 || !S_ISREG(status.st_mode) ||
         fstatvfs(fileno(out), &disk) != 0 || !disk.f_blocks)
         return;
-    add_threads(writer);
     uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (largest_size(writer) > (double)room) add_threads(writer);
     if (writer->size > room)
         fail("the trace events would take about %s, and the disk has %s free; take a part with "
              "--rank or --time, or use --format=pprof",
