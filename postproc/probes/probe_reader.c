@@ -49,7 +49,7 @@ bool probe_reader_path(const struct probe_reader *reader, uint32_t *stack) {
         const struct mapping *mapping = map_find(reader->thread->process->map, address, 0);
         uint64_t site = mapping ? make_site(mapping->module, address - mapping->bias) : 0;
         if (!site_is_timer(site)) return false;
-        if (!(*stack = *trie_slot(&reader->profile->stacks, *stack, site))) return false;
+        if (!(*stack = trie_find(&reader->profile->stacks, *stack, site))) return false;
     }
     return true;
 }

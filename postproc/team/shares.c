@@ -75,6 +75,7 @@ void share_threads(struct profile *profile) {
             if (loads[member] < loads[thread->owner]) thread->owner = member;
         loads[thread->owner] += thread->file.size + WINDOW_BYTES; /* opening costs too */
     }
+    profile->own_bytes = loads[team_member()];
 }
 
 void sum_threads(struct profile *profile) {

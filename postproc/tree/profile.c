@@ -277,23 +277,3 @@ void profile_free(struct profile *profile) {
     names_clear(&profile->names);
     g_free(profile);
 }
-
-void profile_replay(const struct profile *profile, const struct thread *thread,
-                    void (*take)(const struct event *events, size_t count, void *data),
-                    void *data) {
-    int fd = raw_file_open(&thread->file);
-    if (fd < 0) return;
-    struct event_reader *reader = event_reader_new_shared(&profile->stacks);
-    struct event_source source = event_source_of(profile->run, thread->process);
-    for (size_t i = 0; i < thread->file.windows; i++) {
-        size_t limit = thread->events_in_window[i];
-        progress_add(1);
-        if (!limit) continue;
-        struct event_batch batch = events_read(reader, &source, &thread->file, fd, i, limit);
-        select_times(profile, thread, &batch);
-        blank_hidden_stacks(profile, &batch);
-        take(batch.events, batch.count, data);
-    }
-    event_reader_free(reader);
-    close(fd);
-}

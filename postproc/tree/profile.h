@@ -42,6 +42,7 @@ struct profile {
     const struct run *run;
     struct thread *threads; /* in the order of the run's processes */
     size_t thread_count, unreadable_files;
+    uint64_t own_bytes; /* about, in the files that this member of the team reads */
     /* Paths of sites, outermost first. Their numbers vary from one reading to the next. */
     struct trie stacks;
     struct cost *costs; /* for each stack, over all threads */

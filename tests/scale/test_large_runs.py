@@ -1,5 +1,6 @@
 """Generated runs, and what only shows in large ones."""
 
+import filecmp
 import os
 import pathlib
 import random
@@ -79,3 +80,10 @@ def test_progress_shows_only_on_a_terminal(generate):
     assert not plain.stderr
     shown = run("script", "-qec", slow, "/dev/null", env={"TERM": "xterm"}).stdout
     assert re.search(r"Reading traces: \d+%", shown) and "\033[KProgram:" in shown
+
+
+def test_one_long_thread_is_the_same_on_any_number_of_cores(generate):
+    generate(1, 1, 400_000)
+    for jobs in (1, 3):
+        run("ebs_report", f"-j{jobs}", "--format=chrome", "-o", f"{jobs}.json", "big")
+    assert filecmp.cmp("1.json", "3.json", shallow=False) and os.path.getsize("1.json") > 10_000
