@@ -119,6 +119,12 @@ def test_recovery_from_a_full_buffer_while_threads_launch():
     assert times_of("samples")[-1][0] > times_of("kernel")[-1][0] - 500_000
 
 
+def test_contexts_take_turns_while_threads_launch():
+    result = record("turns", 3)
+    assert all("more restarts" in line for line in result.stderr.splitlines())
+    assert table()[ADD].samples and table()["in_second_context"].samples and lost(view()) == ["nothing"]
+
+
 def test_two_processes_on_one_gpu():
     both = f"{build(SCENARIOS)} busy 1 & {build(SCENARIOS)} busy 1; wait"
     (message,) = run("tau_exec", "-cupti_pc", "sh", "-c", both).stderr.splitlines()
@@ -170,7 +176,7 @@ def test_stalls_agree_with_nsight_compute():
 
 def test_a_long_run_loses_nothing():
     seconds = int(os.environ.get("EBS_TEST_GPU_SECONDS", 60))
-    assert record("busy", seconds).stderr == ""
+    assert record("busy", seconds, timeout=seconds + 60).stderr == ""
     report = view()
     kernels = [row for row in table().values() if row.samples]
     multiprocessors, clock_khz = map(

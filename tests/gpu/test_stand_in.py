@@ -136,6 +136,11 @@ def test_contexts_take_turns_on_a_device_and_devices_do_not():
     assert counts() == {"first": (2, 20), "second": (1, 10), "third": (1, 10), "fourth": (1, 10)}
 
 
+def test_sampling_never_stops_while_another_thread_launches():
+    result = record(f"{START} context=1 background background {'launch=1 ' * 20}", STAND_IN_LAUNCH_US=2000)
+    assert result.stdout.count("period") > 1 and counts()["first"][0] > 20
+
+
 def test_a_full_buffer_is_reported_and_sampling_goes_on_more_slowly():
     result = record(f"{START} launch overflow load=1 launch {until_written('gpu-loss')} load=2 launch")
     the_message(result, "buffer filled", "TAU_CUPTI_PC_PERIOD")

@@ -6,6 +6,7 @@
 #include "runtime/gpu/cuda/activity.h"
 #include "runtime/gpu/cuda/cubins.h"
 #include "runtime/gpu/cuda/devices.h"
+#include "runtime/gpu/cuda/gate.h"
 #include "runtime/gpu/cuda/gpu_file.h"
 #include "runtime/gpu/cuda/pc_sampling.h"
 #include "runtime/gpu/cuda/plugin.h"
@@ -40,8 +41,11 @@ static void end_recording(void) {
 }
 
 static void *collect(void *unused) {
-    /* That takes 80 ms, which can pass while the driver starts. */
-    if (host->settings->samples) libraries_load_helper(false);
+    /* These take 90 ms, which can pass while the driver starts. */
+    if (host->settings->samples) {
+        libraries_load_helper(false);
+        gate_prepare();
+    }
     for (unsigned round = 1;; round++) {
         wait_for_change(&requests, requests_served, ROUND_MS);
         uint32_t request = requests;

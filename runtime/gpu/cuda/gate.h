@@ -4,7 +4,9 @@
 #define EBS_CUDA_GATE_H
 
 #include <stdbool.h>
-#include <time.h>
+
+/* Once, before the gate is closed. It takes some milliseconds itself. */
+void gate_prepare(void);
 
 /* Around each launch. Leave only if entering succeeded. */
 bool gate_enter(void);
@@ -13,8 +15,5 @@ void gate_leave(void);
 /* Succeeds, with the gate closed, if all launches and operations finish in that time. */
 bool gate_close(unsigned patience_ms);
 void gate_open(void);
-
-/* For the timed locks of pthreads. */
-struct timespec deadline_in(unsigned ms);
 
 #endif

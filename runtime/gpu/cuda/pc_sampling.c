@@ -31,7 +31,8 @@ static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
 static bool take_lock(void) {
     if (pthread_mutex_trylock(&lock) == 0) return true;
-    struct timespec deadline = deadline_in(LOCK_PATIENCE_MS);
+    struct timespec deadline =
+        ns_timespec(clock_ns(CLOCK_REALTIME) + (uint64_t)LOCK_PATIENCE_MS * NS_PER_MS);
     return pthread_mutex_timedlock(&lock, &deadline) == 0;
 }
 

@@ -71,7 +71,7 @@ CALLER compute_on_worker() {
 }
 
 // Compiled by the driver, without lines. Each takes the place of the one before.
-CALLER load_run_unload(const std::string &name, int steps) {
+CALLER load_run_unload(const std::string &name, int steps, float *out = c) {
     std::string ptx =
         ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry " + name +
         "(.param .u64 out) {\n.reg .f32 x;\n.reg .u32 i;\n.reg .u64 p;\n.reg .pred more;\n"
@@ -80,7 +80,7 @@ CALLER load_run_unload(const std::string &name, int steps) {
         std::to_string(steps) + ";\n@more bra again;\nst.global.f32 [p], x;\nret;\n}\n";
     CUmodule module;
     CUfunction kernel;
-    void *arguments[] = {&c};
+    void *arguments[] = {&out};
     CHECK(cuModuleLoadData(&module, ptx.c_str()));
     CHECK(cuModuleGetFunction(&kernel, module, name.c_str()));
     CHECK(cuLaunchKernel(kernel, BLOCKS, 1, 1, THREADS, 1, 1, 0, nullptr, arguments, nullptr));
@@ -104,11 +104,10 @@ static void use_second_context() {
 #else
     CHECK(cuCtxCreate(&context, 0, 0));
 #endif
-    float *first = c;
-    CHECK(cudaMalloc(&c, sizeof(float)));
-    load_run_unload("in_second_context", 1000000);
+    float *out;
+    CHECK(cudaMalloc(&out, sizeof *out));
+    load_run_unload("in_second_context", 1000000, out);
     CHECK(cuCtxDestroy(context));
-    c = first;
 }
 
 int main(int argc, char **argv) {
@@ -137,6 +136,11 @@ int main(int argc, char **argv) {
         std::vector<std::thread> threads;
         for (int i = 0; i < 3; i++) threads.emplace_back(keep_busy, atof(argv[2]));
         for (std::thread &thread : threads) thread.join();
+    } else if (scenario == "turns") {
+        std::thread first(keep_busy, atof(argv[2])), second(keep_busy, atof(argv[2]));
+        for (int i = 0; i < 5; i++) use_second_context();
+        first.join();
+        second.join();
     } else if (scenario == "fork") {
         add_seldom();
         if (fork() == 0) exit(0);

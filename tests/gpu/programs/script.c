@@ -24,6 +24,11 @@ __attribute__((noinline)) static void *launch_many(void *count) {
     return NULL;
 }
 
+static void *launch_for_ever(void *context) {
+    for (;; usleep(100)) launch(context);
+    return NULL;
+}
+
 static void launch_from_threads(long count) {
     pthread_t threads[3];
     for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, launch_many, (void *)count);
@@ -44,6 +49,7 @@ int main(int argc, char **argv) {
         if (IS("launch")) launch((void *)(long)number);
         if (IS("timer")) Tau_start(value + 1);
         if (IS("threads")) launch_from_threads(number);
+        if (IS("background")) pthread_create(&(pthread_t){0}, NULL, launch_for_ever, NULL);
         if (IS("endless")) stand_in_launch_endless(number);
         if (IS("copy")) stand_in_copy(0, number);
         if (IS("overflow")) stand_in_overflow(number);

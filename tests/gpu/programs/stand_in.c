@@ -42,6 +42,7 @@ static size_t buffer_size, buffer_used;
 static bool buffer_is_unfinished, is_enabled[CUPTI_CB_DOMAIN_SIZE][1024];
 static uint64_t digests[MODULES];
 static uint32_t correlation;
+static _Atomic int launches_under_way;
 
 static int setting(const char *name, int fallback) {
     const char *value = getenv(name);
@@ -174,6 +175,7 @@ CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams *request) {
 }
 
 CUptiResult cuptiPCSamplingDisable(CUpti_PCSamplingDisableParams *request) {
+    forbid(launches_under_way, "sampling stopped during a launch");
     forbid(request->ctx->endless, "sampling stopped under an endless kernel");
     if (request->ctx->last) hand_over(request->ctx, request->ctx->last, 0);
     request->ctx->enabled = request->ctx->full = false;
@@ -233,6 +235,8 @@ static void submit(int index, struct sample sample, unsigned bytes, bool finishe
     CUpti_CallbackData call = {
         .context = context, .correlationId = id, .correlationData = &(uint64_t){0}};
     notify(CUPTI_CB_DOMAIN_DRIVER_API, sample.kernel ? LAUNCH : COPY, &call);
+    launches_under_way++;
+    if (getenv("STAND_IN_LAUNCH_US")) usleep(setting("STAND_IN_LAUNCH_US", 0));
     pthread_mutex_lock(&lock);
     uint64_t start = now ? now() : 0, end = finishes ? start + KERNEL_NS : 0;
 #define COMMON                                                                                     \
@@ -250,6 +254,7 @@ static void submit(int index, struct sample sample, unsigned bytes, bool finishe
     if (sample.kernel && context->enabled && !context->full && context->pending_count < MAX_PENDING)
         context->pending[context->pending_count++] = sample;
     pthread_mutex_unlock(&lock);
+    launches_under_way--;
     call.callbackSite = CUPTI_API_EXIT;
     notify(CUPTI_CB_DOMAIN_DRIVER_API, sample.kernel ? LAUNCH : COPY, &call);
 }
