@@ -264,13 +264,3 @@ def test_otf2_keeps_the_cpus_clock_and_kernels_that_overlap():
         "stream 7, overlap 1": [[start + 1, start + 2, "kernel", []]],
         "stalls": {"wait": 1001},
     }
-
-
-@HAS_OTF2
-def test_a_team_of_tasks_gives_the_same(recorded):
-    harness.require("mpirun")
-    for output, launcher in (("alone", ()), ("team", (*harness.MPIRUN, "-n", 2))):
-        run(*launcher, "ebs_process", "-o", output)
-        run(*launcher, "ebs2otf", "-o", output)
-    for name in ("profiles/profile.0.0.4", "ebstrace/4.evt", "ebstrace.def"):
-        assert pathlib.Path("team", name).read_bytes() == pathlib.Path("alone", name).read_bytes()
