@@ -10,12 +10,13 @@ static void add_to_digest(GChecksum *digest, const char *text) {
     g_checksum_update(digest, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
-/* Threads and modules are known to the others by their numbers. */
+/* Threads, modules and timers are known to the others by their numbers. */
 static void check_agreement(const struct run *run, const struct thread *threads, size_t count) {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
     add_to_digest(digest, run->id);
     for (size_t i = 0; i < count; i++) add_to_digest(digest, threads[i].path);
-    const GPtrArray *tables[] = {run->modules.keys.strings, run->modules.generated_names.strings};
+    const GPtrArray *tables[] = {run->modules.keys.strings, run->modules.generated_names.strings,
+                                 run->modules.timers.strings};
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         for (size_t i = 0; i < tables[k]->len; i++) add_to_digest(digest, tables[k]->pdata[i]);
     if (!team_agrees(g_checksum_get_string(digest)))

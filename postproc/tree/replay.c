@@ -26,8 +26,8 @@ static void read_window(struct replay *replay, size_t window) {
     if (!stage->reader) stage->reader = event_reader_new_shared(&replay->profile->stacks);
     stage->batch.count = 0;
     if (thread->events_in_window[window]) {
-        stage->batch = events_read(stage->reader, &replay->source, &thread->file, replay->fd, window,
-                                   thread->events_in_window[window]);
+        stage->batch = events_read(stage->reader, &replay->source, &thread->file, replay->fd,
+                                   window, thread->events_in_window[window]);
         select_times(replay->profile, thread, &stage->batch);
         blank_hidden_stacks(replay->profile, &stage->batch);
     }
@@ -46,11 +46,13 @@ void profile_replay(const struct profile *profile, const struct thread *thread,
     int fd = raw_file_open(&thread->file);
     if (fd < 0) return;
     g_autoptr(GAsyncQueue) empty = g_async_queue_new(), full = g_async_queue_new();
-    struct replay replay = {profile, thread, event_source_of(profile->run, thread->process), fd, empty, full};
+    struct replay replay = {profile, thread, event_source_of(profile->run, thread->process),
+                            fd,      empty,  full};
     bool is_long =
         thread->file.windows > 1 && thread->file.size > profile->own_bytes / worker_count();
-    GThread *helper =
-        is_long && worker_count() > 1 ? g_thread_try_new("reader", read_ahead, &replay, NULL) : NULL;
+    GThread *helper = is_long && worker_count() > 1
+                          ? g_thread_try_new("reader", read_ahead, &replay, NULL)
+                          : NULL;
     struct stage stages[2] = {0};
     g_async_queue_push(empty, &stages[0]);
     if (helper) g_async_queue_push(empty, &stages[1]);

@@ -1,6 +1,7 @@
 #include "postproc/write/otf2_size.h"
 
 #include "postproc/gpu/gpu_profile.h"
+#include "postproc/probes/otf2_metrics.h"
 #include "postproc/team/shares.h"
 #include "postproc/team/team.h"
 #include "postproc/tree/timeline.h"
@@ -11,6 +12,7 @@ enum {
     SAMPLE = TIMESTAMP + 8,
     ENTER_OR_LEAVE = 4,
     GPU_OPERATION = 2 * (TIMESTAMP + ENTER_OR_LEAVE),
+    METRIC = 6,
     CONTEXT = 14,
     LOCATION = 2 * 4096, /* two files */
     MOMENTS_PER_EVENT = 2,
@@ -67,12 +69,12 @@ void otf2_need_room(const struct results *results, const struct otf2_layout *lay
     double bytes = (double)profile->thread_count * LOCATION;
     for (uint32_t i = 0; layout->gpu && i < layout->gpu->activities->len; i++)
         bytes += (double)gpu_activity(layout->gpu, i)->work.count * GPU_OPERATION;
-    if (layout->style == OTF2_ENTER_LEAVE) {
+    double samples = 0, metrics = otf2_metric_count(profile->run);
+    for (uint32_t i = 1; i < profile->stacks.count; i++) samples += (double)profile->costs[i].count;
+    if (metrics > 0) bytes += samples * (metrics + 1) * METRIC;
+    if (layout->style == OTF2_ENTER_LEAVE)
         bytes += size_of_changes(results, layout);
-    } else {
-        bytes += (double)layout->tree.count * CONTEXT;
-        for (uint32_t i = 1; i < profile->stacks.count; i++)
-            bytes += (double)profile->costs[i].count * SAMPLE;
-    }
+    else
+        bytes += samples * SAMPLE + (double)layout->tree.count * CONTEXT;
     results_need_room(results, bytes, "the archive", "ebs_report for a profile without a timeline");
 }

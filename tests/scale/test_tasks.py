@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness import MPIRUN, PREFIX, require, run
+from instrumented import program, record
 from runs import Linked, unbalanced_run
 from test_recorded import made_up
 
@@ -93,6 +94,18 @@ REPORTS = [
 @pytest.mark.parametrize("options", REPORTS)
 def test_ebs_report(varied_run, options):
     check_same_as_alone(3, "ebs_report", *options.split(), "traces", output="out/report")
+
+
+@pytest.mark.parametrize("sampling", ["0", "1"])
+def test_timers_and_metrics(sampling):
+    for rank in range(3):
+        env = dict(PROFILEDIR="traces", PMI_RANK=rank, PMI_SIZE=3, PMI_JOBID=1, TAU_METRICS="TIME,CPU_TIME")
+        record(program("timers.c"), "nested", sampling=sampling, env=env)
+    commands = ["ebs_process", "ebs_report --view=timers", "ebs_report --metric=CPU_TIME --timer=solve"]
+    for command in commands + ["ebs2otf"] * bool(shutil.which("ebs2otf")):
+        check_same_as_alone(2, *command.split(), "traces", output="out/report")
+        shutil.rmtree("alone")
+        shutil.rmtree("out")
 
 
 @pytest.mark.parametrize("command", ["ebs_report", "ebs_report --list-runs", "ebs_pack"])
