@@ -19,8 +19,11 @@ static inline const char *timer_of_label(const char *text) {
     return *text == '\1' ? text + 1 : NULL;
 }
 
+/* Only damage can put a timer under a function, and it then counts as one. */
 static inline bool node_is_timer(const struct call_tree *tree, uint32_t node) {
-    return node && timer_of_label(call_tree_text(tree, node));
+    uint32_t outer = node;
+    while (outer && timer_of_label(call_tree_text(tree, outer))) outer = tree->nodes[outer].parent;
+    return node && !outer;
 }
 
 /* Appends ".TAU application => outer => inner" for the root or a timer. */

@@ -191,7 +191,8 @@ static void add_split(struct report *report, const struct activity_cost *sums) {
                                    ACTIVITY_NAMES[i]);
         variance += sums[i].variance;
     }
-    if (text->len) ADD_FACT(report, false, "Spent on", "%s", text->str);
+    if (text->len && run_is_sampled(report->profile->run))
+        ADD_FACT(report, false, "Spent on", "%s", text->str);
     /* A share is least sure where it is half of what was sampled. */
     if (variance > 0)
         ADD_FACT(report, false, "Margin",

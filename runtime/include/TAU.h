@@ -78,6 +78,11 @@ void Tau_register_fork(int node, enum TauFork_t what);
 #endif
 
 #ifdef PROFILING_ON
+/* Programs have come to rely on TAU.h for these. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 #define TAU_IF_ON_(...) __VA_ARGS__
 #else
 #define TAU_IF_ON_(...)
@@ -166,6 +171,11 @@ class scope {
 #define TAU_TRIGGER_EVENT(name, value) TAU_IF_ON_(Tau_trigger_userevent(TAU_TEXT_(name), value))
 #define TAU_METADATA(name, value) TAU_IF_ON_(Tau_metadata(TAU_TEXT_(name), TAU_TEXT_(value));)
 
+/* These are kept for the thread or the process as a whole, not for each path of timers. */
+#define TAU_REGISTER_CONTEXT_EVENT(event, name) TAU_REGISTER_EVENT(event, name)
+#define TAU_CONTEXT_EVENT(event, value) TAU_EVENT(event, value)
+#define TAU_CONTEXT_METADATA(name, value) TAU_METADATA(name, value)
+
 #define TAU_DISABLE_INSTRUMENTATION() TAU_IF_ON_(Tau_disable_instrumentation();)
 #define TAU_ENABLE_INSTRUMENTATION() TAU_IF_ON_(Tau_enable_instrumentation();)
 #define TAU_SAMPLING_PAUSE() TAU_IF_ON_(Tau_sampling_timer_pause())
@@ -178,6 +188,7 @@ class scope {
 #define TAU_REGISTER_THREAD() TAU_IF_ON_(Tau_register_thread();)
 #define TAU_REGISTER_FORK(node, what) TAU_IF_ON_(Tau_register_fork(node, what);)
 #define TAU_DB_DUMP() TAU_IF_ON_(Tau_dump();)
+#define TAU_DB_DUMP_INCR() TAU_DB_DUMP()
 #define TAU_PROFILE_EXIT(message) TAU_IF_ON_(Tau_exit(TAU_TEXT_(message));)
 #define TAU_PROFILE_STMT(statement) TAU_IF_ON_(statement;)
 /* NOLINTEND(bugprone-macro-parentheses) */

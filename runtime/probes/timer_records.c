@@ -5,7 +5,8 @@
 
 /* Totals are written this often, or less so, to stay within a record for each millisecond. */
 enum { WRITE_INTERVAL_NS = 200 * NS_PER_MS };
-enum { LOCK_ATTEMPTS = 20000, LOCK_PAUSE_NS = 50000 };
+/* Several seconds: the holder may have been preempted. */
+enum { LOCK_ATTEMPTS = 5000000, LOCK_PAUSE_NS = 50000 };
 
 bool timers_wait_for_lock(struct timers *timers, enum timers_holder holder) {
     /* A probe that was left by longjmp never lets go. */

@@ -13,7 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char DEF[] = "ebs-def 1\nrun r\nunit us\nclock 1 1\n";
+static const char DEF[] =
+    "ebs-def 1\nrun r\nunit us\nclock 1 1\n"
+    "timer 0 G outer\ntimer 1 G inner\nevent 0 size\nmetric 1 events faults\n";
 static const char MAP[] = "ebs-map 1\nmodule 0 0 40 1000 0 - 0 0 [anon]\nunload 2 40\n";
 static const struct {
     struct ebs_raw_header file;
@@ -82,7 +84,7 @@ void read_trace_files(void) {
     struct profile *profile = profile_read(run, PROFILE_BY_THREAD);
     write_folded(nowhere, profile);
     struct moment last = {.kind = MOMENT_CLOSE};
-    timeline_replay(profile, profile->threads, 500, check_moments, &last);
+    timeline_replay_timers(profile, profile->threads, 500, check_moments, &last);
     assert(last.kind == MOMENT_CLOSE);
     struct gpu_profile *gpu = gpu_profile_read(profile, false);
     write_overview(nowhere, profile, gpu);

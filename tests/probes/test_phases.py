@@ -1,5 +1,7 @@
 """Pauses, the delay and the duration, and the choice of ranks."""
 
+import json
+
 import pytest
 
 import sampling as modes
@@ -84,6 +86,8 @@ def test_other_ranks_keep_their_timers():
     first, second = profiles()
     assert first.calls() == second.calls() and "[CONTEXT] solve" in set(second.rows) - set(first.rows)
     assert "itimer" in run("ebs_report").stdout
+    balance = json.loads(run("ebs_report", "--view=ranks", "--format=json").stdout)["tables"][0]["rows"]
+    assert balance and not any(row["saving"] for row in balance), "a rank without samples is not idle"
 
 
 @pytest.mark.parametrize(

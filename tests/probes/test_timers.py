@@ -102,10 +102,12 @@ def test_threads(sampling):
 
 
 @ON_AND_OFF
-def test_exit_while_threads_are_in_probes(sampling):
-    timers("exit", sampling=sampling)
-    for row in [profile.rows["often"] for profile in profiles() if "often" in profile.rows]:
-        assert 0 < row.exclusive == row.inclusive < 60e6
+@pytest.mark.parametrize("case", ("exit", "pauses"))
+def test_other_threads_are_in_probes_meanwhile(case, sampling):
+    timers(case, sampling=sampling, env={"TAU_EBS_PERIOD": 100})
+    for profile in profiles():
+        row = profile.rows.get("often")
+        assert not row or row.exclusive == row.inclusive <= profile.rows[ROOT].inclusive < 60e6
     assert "Lost:       nothing" in run("ebs_report").stdout
 
 

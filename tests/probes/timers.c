@@ -27,7 +27,7 @@ static void nested(void) {
     TAU_REGISTER_EVENT(size, "size");
     TAU_METADATA("deck", "first");
     TAU_METADATA("deck", "a <b> & \\c");
-    TAU_METADATA("two words", "value");
+    TAU_CONTEXT_METADATA("two words", "value");
     TAU_PROFILE_START(outer);
     other_work(40);
     for (int i = 1; i <= 4; i++) {
@@ -175,13 +175,21 @@ int main(int argc, char **argv) {
         for (int i = 0; i < 4; i++) start_thread(repeat, (void *)-1);
         work(50);
     }
+    CASE("pauses") {
+        for (int i = 0; i < 3; i++) start_thread(repeat, (void *)-1);
+        for (int i = 0; i < 200; i++) {
+            TAU_SAMPLING_PAUSE();
+            TAU_SAMPLING_RESUME();
+            work(0.2);
+        }
+    }
     CASE("exec") {
         TAU_START("across");
         execl("/nonexistent", "none", NULL);
         repeat((void *)3);
         execl(argv[0], argv[0], "often", "4", NULL);
     }
-    TAU_DB_DUMP();
+    TAU_DB_DUMP_INCR();
     TAU_PROFILE_EXIT("done");
     return 0;
 }

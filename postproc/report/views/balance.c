@@ -1,4 +1,5 @@
 /* How evenly the ranks or the threads, here called members, share the work. */
+#include "postproc/probes/metrics.h"
 #include "postproc/report/views/views.h"
 #include "postproc/support/arrays.h"
 
@@ -64,6 +65,8 @@ static GArray *list_threads(const struct profile *profile, const uint8_t *activi
     uint64_t most = 0;
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
+        /* A rank that was not chosen for sampling is not idle. */
+        if (def_is_sampled(&thread->process->def) != run_is_sampled(profile->run)) continue;
         struct member member = {.threads = thread, .end = thread + 1};
         for (size_t k = 0; k < thread->costs->len; k++) {
             const struct stack_cost *entry = &g_array_index(thread->costs, struct stack_cost, k);

@@ -1,6 +1,7 @@
 /* The default screen. Work and waiting are ranked apart, as the insides of MPI would else drown
  * the program's own functions. */
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/probes/metrics.h"
 #include "postproc/report/views/views.h"
 #include "postproc/support/arrays.h"
 
@@ -112,6 +113,7 @@ static void add_callers(struct report *report, const struct query *query) {
 
 static const char *advise(const struct report *report, const struct activity_cost *sums) {
     const struct profile *profile = report->profile;
+    if (!run_is_sampled(profile->run)) return "Next: ebs_report --view=tree.";
     uint64_t others = sums[ACTIVITY_OPENMP].weight + sums[ACTIVITY_BLOCKED].weight;
     if (report_share(report, (double)sums[ACTIVITY_MPI].weight) >= NOTABLE_WAIT &&
         run_count_ranks(profile->run, NULL) > 1)
