@@ -10,13 +10,15 @@ pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
 
+CLEARED = ("TAU_", "COLUMNS", "LINES", "EBS_RUN", "PROFILEDIR", "SLURM_", "PMI", "OMPI_", "DEBUGINFOD")
+
 
 @pytest.fixture(autouse=True)
 def scratch_directory(tmp_path, monkeypatch):
     """Each test starts in an empty directory, outside any launcher and without our settings."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):
-        if name.startswith(("TAU_", "COLUMNS", "LINES", "EBS_RUN", "PROFILEDIR", "SLURM_", "PMI", "OMPI_", "DEBUGINFOD")):
+        if name.startswith(CLEARED):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", f"{harness.PREFIX}/bin:{os.environ['PATH']}")
 

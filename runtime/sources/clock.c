@@ -79,7 +79,9 @@ static void start(struct thread *thread) {
     /* Random phases give threads that are shorter than the period their fair share. */
     for (int i = 0; i < 2; i++) clock->tick_credit_ns[i] = random_below(period_ns);
     start_tick_timer(thread);
-    clock->first_event = start_task_clock(clock, 1 + random_below(task_period_ns), true);
+    uint64_t first_ns = 1 + random_below(task_period_ns);
+    clock->first_event = start_task_clock(clock, first_ns, true);
+    clock->first_due_ns = clock_ns(thread_clock(thread, CLOCK_EXACT)) + first_ns;
 }
 
 static void stop(struct thread *thread) {
@@ -176,7 +178,9 @@ static void on_signal(struct thread *thread, siginfo_t *info, ucontext_t *contex
     } else if (!is_tick && thread->recording) {
         thread->dropped_samples++;
     }
-    if (info->si_code == POLL_HUP && clock->first_event && !clock->event) {
+    /* The first event's one signal is lost if another SIGURG is pending, so ticks also look. */
+    if (clock->has_task_clock && !clock->event &&
+        (!is_tick || clock_ns(thread_clock(thread, CLOCK_EXACT)) > clock->first_due_ns)) {
         /* An interrupted wrapper may be about to read the old page. */
         perf_event_retire(clock->first_event);
         clock->event = start_task_clock(clock, task_period_ns, false);

@@ -31,6 +31,7 @@ struct clock_state {
 
     /* The task clock: one event for the first, random period, and then another. */
     perf_page *first_event, *event;
+    uint64_t first_due_ns; /* in CPU time */
     bool has_task_clock;
     uint64_t last_cost_ns, quiet_until_ns;
 

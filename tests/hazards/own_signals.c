@@ -125,6 +125,14 @@ int main(int argc, char **argv) {
         printf("%d\n", received[SIGURG]);
         work(100);
     }
+    /* The first sample of the thread finds another SIGURG pending. */
+    CASE("pending") {
+        SYS(rt_sigprocmask, SIG_BLOCK, &all, NULL, 8);
+        raise(SIGURG);
+        hidden_work(15);
+        SYS(rt_sigprocmask, SIG_UNBLOCK, &all, NULL, 8);
+        work(200);
+    }
     CASE("nothing") work(100);
     print_mask();
 }

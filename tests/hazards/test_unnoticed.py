@@ -18,6 +18,7 @@ from sampling import (  # noqa: F401
     SOURCES,
     check_unnoticed,
     forbid,
+    has_perf_events,
     plugin,
     raw_files,
     shared_directory,
@@ -79,6 +80,11 @@ def test_exec(mode, case):
 )
 def test_own_signals(mode, case):
     check_unnoticed(mode, build("hazards/own_signals.c"), case)
+
+
+def test_first_sample_lost_behind_the_programs_signal():
+    check_unnoticed(DEFAULT, build("hazards/own_signals.c"), "pending", period_us=10000)
+    assert int(re.search(r"(\d+) samples?", run("ebs_report", ".").stdout)[1]) > 10 or not has_perf_events()
 
 
 @each_source
