@@ -20,12 +20,14 @@ include postproc/build.am
 include postproc/probes/build.am
 include postproc/report/build.am
 include postproc/team/build.am
+include postproc/html/build.am
 include tests/build.am
 include tests/gpu/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
 include tests/probes/build.am
 include tests/report/build.am
+include tests/html/build.am
 include tests/scale/build.am
 include tests/unwind/build.am
 include tests/fuzz/build.am

@@ -1,5 +1,6 @@
 #include "postproc/command.h"
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/html/html.h"
 #include "postproc/probes/metrics.h"
 #include "postproc/report/filters.h"
 #include "postproc/report/formats/formats.h"
@@ -51,6 +52,7 @@ static const struct format {
     {"folded", ".folded", PROFILE_TOTALS, write_folded, NULL, "all stacks, for flame graphs"},
     {"pprof", ".pb.gz", PROFILE_TOTALS, write_pprof, NULL, "all stacks, for Go's pprof"},
     {"chrome", NULL, PROFILE_TOTALS, write_chrome, NULL, "a timeline, for Perfetto"},
+    {"html", ".html", PROFILE_TOTALS, write_html, NULL, "one page to explore, for a browser"},
     {0},
 };
 
@@ -204,8 +206,12 @@ int main(int argc, char **argv) {
     if (query.is_of_gpu && (format->write_profile == write_chrome || view->make == view_gpu))
         command_refuse("--metric=%s goes with neither --format=chrome nor --view=gpu",
                        options.metric);
+    bool is_html = format->write_profile == write_html;
+    if (query.is_of_gpu && is_html)
+        command_refuse("--format=html holds the GPU's work too, and takes no --metric=%s",
+                       options.metric);
     struct selection selection =
-        filters_select(&options.filters, format->write_profile ? 0 : HIDDEN_FROM_VIEWS);
+        filters_select(&options.filters, format->write_profile && !is_html ? 0 : HIDDEN_FROM_VIEWS);
 
     struct run *run = traces_open(&traces);
     if (options.metric && !query.is_of_gpu) run_use_metric(run, options.metric);
@@ -213,8 +219,8 @@ int main(int argc, char **argv) {
         view->takes & TAKES_BASE ? open_base(&base_traces, &options, &traces, run) : NULL;
     struct output output;
     output_open(&output, options.path);
-    if (format->write_profile == write_pprof && isatty(fileno(output.file)))
-        command_refuse("--format=pprof is not for a terminal; name a file with -o");
+    if ((format->write_profile == write_pprof || is_html) && isatty(fileno(output.file)))
+        command_refuse("--format=%s is not for a terminal; name a file with -o", format->name);
     struct profile *profile = profile_read_part(run, MAX(format->detail, view->detail), &selection);
     struct profile *base = base_run ? profile_read_part(base_run, view->detail, &selection) : NULL;
     struct gpu_profile *gpu = NULL;

@@ -93,13 +93,6 @@ static void write_operation(const struct events *out, struct location *lane,
     }
 }
 
-static int by_stream_and_start(const void *left, const void *right) {
-    const struct operation *a = left, *b = right;
-    if (a->context != b->context) return a->context < b->context ? -1 : 1;
-    if (a->stream != b->stream) return a->stream < b->stream ? -1 : 1;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
-}
-
 static void close_lanes(const struct events *out, GArray *lanes) {
     FOR_EACH(const struct location, lane, lanes) close_location(out, lane);
     g_array_set_size(lanes, 0);
@@ -169,8 +162,7 @@ static void write_stall_counts(const struct events *out, uint64_t first_us) {
 
 void otf2_write_gpu_events(OTF2_Archive *archive, struct otf2_layout *layout) {
     if (!layout->gpu) return;
-    FOR_EACH(struct gpu_trace, trace, layout->gpu->traces)
-    g_array_sort(trace->operations, by_stream_and_start);
+    FOR_EACH(struct gpu_trace, trace, layout->gpu->traces) gpu_trace_sort_by_stream(trace);
     struct events out = {
         .archive = archive, .layout = layout, .attributes = OTF2_AttributeList_New()};
     FOR_EACH(const struct device, device, layout->gpu->devices.rows) {

@@ -70,7 +70,7 @@ static void add_work(struct gpu_profile *gpu, struct gpu_trace *trace, const str
     FOR_EACH(struct trace_work, work, trace->work.rows) {
         uint32_t number = work->activity = activity_of(gpu, trace, work);
         struct activity *activity = gpu_activity(gpu, number);
-        uint32_t path = launch_path(gpu, sites, work->stack, activity);
+        uint32_t path = work->path = launch_path(gpu, sites, work->stack, activity);
         struct table *launches = &device_of(gpu, trace, work->device)->launches;
         work_add(
             &TABLE_ROW(launches, struct launches, number, path, .activity = number, .path = path)

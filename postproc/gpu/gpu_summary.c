@@ -93,14 +93,9 @@ void add_gpu_facts(struct report *report, const struct gpu_profile *gpu) {
         ADD_FACT(report, report->is_overview, "GPU lost", "nothing");
 }
 
-static bool matches_any(char *const *patterns, const char *name) {
-    while (patterns && *patterns && !name_matches(*patterns, name)) patterns++;
-    return patterns && *patterns;
-}
-
 bool gpu_name_is_selected(const struct selection *selection, const char *name) {
-    return !selection || ((!selection->names || matches_any(selection->names, name)) &&
-                          !matches_any(selection->ignored, name));
+    return !selection || ((!selection->names || name_matches_any(selection->names, name)) &&
+                          !name_matches_any(selection->ignored, name));
 }
 
 static int longest_first(const void *left, const void *right, void *gpu) {

@@ -235,6 +235,17 @@ void gpu_trace_read(struct gpu_trace *trace, const struct profile *cpu) {
     gpu_definitions_read(&trace->definitions, def);
 }
 
+static int by_stream_and_start(const void *left, const void *right) {
+    const struct operation *a = left, *b = right;
+    if (a->context != b->context) return a->context < b->context ? -1 : 1;
+    if (a->stream != b->stream) return a->stream < b->stream ? -1 : 1;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+void gpu_trace_sort_by_stream(struct gpu_trace *trace) {
+    g_array_sort(trace->operations, by_stream_and_start);
+}
+
 void gpu_trace_clear(struct gpu_trace *trace) {
     g_free(trace->path);
     gpu_definitions_clear(&trace->definitions);

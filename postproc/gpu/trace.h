@@ -22,7 +22,7 @@ struct trace_work {
     enum ebs_record_type type;
     uint32_t detail; /* a kernel's name, or a copy's direction */
     struct work work;
-    uint32_t activity; /* for struct gpu_profile to fill */
+    uint32_t activity, path; /* for struct gpu_profile to fill */
 };
 
 /* Samples are counted as at the process's first period. Reasons are numbers of names. */
@@ -61,5 +61,8 @@ struct gpu_trace {
  * started in the selected time. Says what is wrong with the files. */
 void gpu_trace_read(struct gpu_trace *trace, const struct profile *cpu);
 void gpu_trace_clear(struct gpu_trace *trace);
+
+/* Puts the operations of each stream together, in order of start. */
+void gpu_trace_sort_by_stream(struct gpu_trace *trace);
 
 #endif

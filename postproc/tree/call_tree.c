@@ -54,8 +54,8 @@ static uint32_t *sort_by_label(const struct trie *trie, uint32_t label_count) {
     return sorted;
 }
 
-/* The depth-first place of each node, from the sizes of the subtrees before it. */
-static uint32_t *find_places(const struct trie *trie, uint32_t label_count) {
+/* A node's place follows from the sizes of the subtrees before it. */
+uint32_t *depth_first_order(const struct trie *trie, uint32_t label_count) {
     g_autofree uint32_t *below = NEW_ARRAY(uint32_t, trie->count);
     g_autofree uint32_t *taken = NEW_ARRAY(uint32_t, trie->count);
     g_autofree uint32_t *sorted = sort_by_label(trie, label_count);
@@ -88,7 +88,7 @@ static void build(struct call_tree *tree, const struct profile *profile, const u
     *tree = (struct call_tree){.label_count = label_count};
     merge_paths(tree, &trie, profile, labels, limit);
 
-    g_autofree uint32_t *place = find_places(&trie, label_count);
+    g_autofree uint32_t *place = depth_first_order(&trie, label_count);
     tree->count = trie.count;
     tree->nodes = g_new0(struct call_node, trie.count);
     tree->nodes[0].label = NO_LABEL;

@@ -46,6 +46,9 @@ void call_tree_by_text(struct call_tree *tree, const struct profile *profile,
 
 void call_tree_clear(struct call_tree *tree);
 
+/* The place that each node of a trie has in such a tree. The caller frees it. */
+uint32_t *depth_first_order(const struct trie *trie, uint32_t label_count);
+
 /* The weight of each node itself, over all threads. The caller frees it. */
 uint64_t *call_tree_self_weights(const struct call_tree *tree, const struct profile *profile);
 

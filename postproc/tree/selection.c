@@ -21,6 +21,11 @@ bool name_matches(const char *pattern, const char *name) {
     return g_pattern_match_simple(anywhere, valid);
 }
 
+bool name_matches_any(char *const *patterns, const char *name) {
+    while (patterns && *patterns && !name_matches(*patterns, name)) patterns++;
+    return patterns && *patterns;
+}
+
 static bool in_ranges(const GArray *ranges, uint64_t number) {
     for (size_t i = 0; ranges && i < ranges->len; i++) {
         const struct number_range *range = &g_array_index(ranges, struct number_range, i);

@@ -24,6 +24,9 @@ void selection_clear(struct selection *selection);
 /* Whether `pattern`, in which * and ? are wild, occurs in `name`. */
 bool name_matches(const char *pattern, const char *name);
 
+/* `patterns` may be NULL. */
+bool name_matches_any(char *const *patterns, const char *name);
+
 /* The steps of profile_read(), which do nothing if the profile has no selection. */
 
 /* Drops the other threads. Fails if none is left. */
