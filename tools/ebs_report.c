@@ -1,4 +1,5 @@
 #include "postproc/command.h"
+#include "postproc/gpu/counters.h"
 #include "postproc/gpu/gpu_report.h"
 #include "postproc/html/html.h"
 #include "postproc/probes/metrics.h"
@@ -35,6 +36,8 @@ static const struct view {
     {"timers", view_timers, 20, 0, PROFILE_TOTALS, "exact totals of timers and user events"},
     {"diff", view_diff, 15, TAKES_SORT | TAKES_BASE, PROFILE_TOTALS, "the change from another run"},
     {"gpu", view_gpu, 6, 0, PROFILE_TOTALS, "CUDA kernels: launch paths, stalls and source lines"},
+    {"gpu-metrics", view_gpu_metrics, 10, 0, PROFILE_TOTALS,
+     "their counters, and what bounds each"},
     {0},
 };
 
@@ -93,10 +96,10 @@ static void parse(struct options *options, struct traces *traces, int argc, char
     g_autoptr(GString) help =
         g_string_new("Tells where the newest run traced in DIR spent its time.\n\nViews:");
     for (const struct view *view = VIEWS; view->name; view++)
-        g_string_append_printf(help, "\n  %-11s%s", view->name, view->help);
+        g_string_append_printf(help, "\n  %-13s%s", view->name, view->help);
     g_string_append(help, "\n\nFormats:");
     for (const struct format *format = FORMATS; format->name; format++)
-        g_string_append_printf(help, "\n  %-11s%s", format->name, format->help);
+        g_string_append_printf(help, "\n  %-13s%s", format->name, format->help);
     traces_parse(traces, argc, argv, help->str, entries);
 }
 
@@ -201,11 +204,12 @@ int main(int argc, char **argv) {
     const struct format *format = choose_format(&options);
     const struct view *view = choose_view(&options, format);
     struct query query = make_query(&options, view, format);
+    bool is_gpu_view = view->make == view_gpu || view->make == view_gpu_metrics;
     enum gpu_metric gpu_metric;
     query.is_of_gpu = options.metric && gpu_metric_named(options.metric, &gpu_metric);
-    if (query.is_of_gpu && (format->write_profile == write_chrome || view->make == view_gpu))
-        command_refuse("--metric=%s goes with neither --format=chrome nor --view=gpu",
-                       options.metric);
+    if (query.is_of_gpu && (format->write_profile == write_chrome || is_gpu_view))
+        command_refuse("--metric=%s goes with neither --format=chrome nor --view=%s",
+                       options.metric, is_gpu_view ? view->name : "gpu");
     bool is_html = format->write_profile == write_html;
     if (query.is_of_gpu && is_html)
         command_refuse("--format=html holds the GPU's work too, and takes no --metric=%s",
@@ -213,7 +217,9 @@ int main(int argc, char **argv) {
     struct selection selection =
         filters_select(&options.filters, format->write_profile && !is_html ? 0 : HIDDEN_FROM_VIEWS);
 
-    struct run *run = traces_open(&traces);
+    struct run *counted_run = NULL;
+    struct run *run =
+        view->takes & TAKES_BASE ? traces_open(&traces) : traces_open_pair(&traces, &counted_run);
     if (options.metric && !query.is_of_gpu) run_use_metric(run, options.metric);
     const struct run *base_run =
         view->takes & TAKES_BASE ? open_base(&base_traces, &options, &traces, run) : NULL;
@@ -223,11 +229,21 @@ int main(int argc, char **argv) {
         command_refuse("--format=%s is not for a terminal; name a file with -o", format->name);
     struct profile *profile = profile_read_part(run, MAX(format->detail, view->detail), &selection);
     struct profile *base = base_run ? profile_read_part(base_run, view->detail, &selection) : NULL;
+    bool shows_gpu = is_gpu_view || (view->make == view_overview && !format->write_profile);
     struct gpu_profile *gpu = NULL;
     if (query.is_of_gpu || view->make == view_gpu)
         gpu = gpu_profile_require(profile);
-    else if (view->make == view_overview && !format->write_profile)
+    else if (shows_gpu)
         gpu = gpu_profile_read(profile, false);
+    struct profile *counted_cpu = counted_run && shows_gpu
+                                      ? profile_read_part(counted_run, PROFILE_TOTALS, &selection)
+                                      : NULL;
+    struct gpu_profile *counted = counted_cpu ? gpu_profile_read(counted_cpu, false) : gpu;
+    if (view->make == view_gpu_metrics && !gpu_has_counters(counted)) {
+        say_losses(counted_cpu ? counted_cpu : profile);
+        fail("no kernel's counters were measured here; record some with: tau_exec -gpu_metrics=ipc "
+             "PROGRAM");
+    }
     struct gpu_profile *base_gpu = base && query.is_of_gpu ? gpu_profile_require(base) : NULL;
     struct gpu_stacks stacks = {0}, base_stacks = {0};
     const struct profile *shown =
@@ -242,7 +258,10 @@ int main(int argc, char **argv) {
         query.base = base_gpu ? weigh_by_gpu(&base_stacks, base_gpu, gpu_metric, format) : base;
         query.base_gpu = base_gpu;
         query.gpu = gpu;
-        report_make(&report, view->name, view->make, shown, query);
+        query.counted = counted;
+        bool is_nvprofs = view->make == view_gpu_metrics && format->write_report == write_csv;
+        report_make(&report, view->name, is_nvprofs ? view_nvprof_tables : view->make, shown,
+                    query);
         write_view(output.file, &report, format, &options);
         report_clear(&report);
     }
@@ -250,6 +269,10 @@ int main(int argc, char **argv) {
 
     gpu_stacks_clear(&stacks);
     gpu_profile_free(gpu);
+    if (counted_cpu) {
+        gpu_profile_free(counted);
+        profile_free(counted_cpu);
+    }
     if (base) {
         gpu_stacks_clear(&base_stacks);
         gpu_profile_free(base_gpu);

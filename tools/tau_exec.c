@@ -11,6 +11,7 @@
 #include "runtime/probes/metrics.h"
 #include "runtime/settings/message.h"
 #include "runtime/sources/events.h"
+#include "tools/gpu_metrics_list.h"
 #include "tools/target.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -51,10 +52,11 @@ static void print_help(void) {
         print_wrapped(setting->help);
     }
     puts("  -ebs_list\n      List the sources that work here, and why the others do not.\n"
+         "  -gpu_metrics_list\n      List the names that -gpu_metrics takes.\n"
          "  -T TAGS\n      Accepted and ignored: one library serves all programs.\n"
          "  -s\n      Print the settings and the command, and do not run it.\n"
          "  --help, --version\n\n"
-         "Any -ebs_ or -cupti option implies -ebs, and any -cupti_pc_ option -cupti_pc.");
+         "Any -ebs_, -cupti or -gpu_ option implies -ebs, and any\n-cupti_pc_ option -cupti_pc.");
 }
 
 static void print_source(const char *name, const char *problem, void *wanted) {
@@ -69,6 +71,20 @@ static void list_sources(void) {
     puts("Sources that do not:");
     events_survey(print_source, &(bool){false});
     if (problem) print_source("other PAPI events", problem, &(bool){false});
+}
+
+static void find_runtime(char library[PATH_MAX]) {
+    char self[PATH_MAX] = "";
+    TEXT_BUFFER(path, PATH_MAX);
+    if (realpath("/proc/self/exe", self)) text_add(&path, "%s/" LIBRARY_FROM_BINDIR, dirname(self));
+    if (!realpath(path.bytes, library))
+        REFUSE("cannot find the runtime, %s: %s", path.bytes, strerror(errno));
+}
+
+static void list_metrics(void) {
+    char library[PATH_MAX];
+    find_runtime(library);
+    gpu_metrics_list(dirname(library));
 }
 
 static void set_variable(const char *name, const char *value) {
@@ -94,7 +110,8 @@ static bool apply_setting_flag(const char *argument) {
             REFUSE("%s needs a value: %s=%s. %s", setting->flag, setting->flag,
                    setting->placeholder ? setting->placeholder : "1", setting->help);
         setenv(setting->variable, *rest ? rest + 1 : "1", 1);
-        if (after_prefix(argument, "-ebs_") || after_prefix(argument, "-cupti"))
+        if (after_prefix(argument, "-ebs_") || after_prefix(argument, "-cupti") ||
+            after_prefix(argument, "-gpu_"))
             setenv(setting_definitions[SETTING_SAMPLING].variable, "1", 1);
         if (after_prefix(argument, "-cupti_pc_"))
             setenv(setting_definitions[SETTING_CUPTI_PC].variable, "1", 1);
@@ -115,6 +132,7 @@ static char **read_options(char **arguments) {
         if (is_option(argument, "-help") || is_option(argument, "-h")) print_help(), exit(0);
         if (is_option(argument, "-version")) puts("tau_exec (ebs) " PACKAGE_VERSION), exit(0);
         if (is_option(argument, "-ebs_list")) list_sources(), exit(0);
+        if (is_option(argument, "-gpu_metrics_list")) list_metrics(), exit(0);
         if (!strcmp(argument, "-s")) {
             only_show = true;
         } else if (!strcmp(argument, "-T")) {
@@ -139,11 +157,8 @@ static void check_settings(const char *program) {
 }
 
 static void preload_runtime(void) {
-    char self[PATH_MAX] = "", library[PATH_MAX];
-    TEXT_BUFFER(path, PATH_MAX);
-    if (realpath("/proc/self/exe", self)) text_add(&path, "%s/" LIBRARY_FROM_BINDIR, dirname(self));
-    if (!realpath(path.bytes, library))
-        REFUSE("cannot find the runtime, %s: %s", path.bytes, strerror(errno));
+    char library[PATH_MAX];
+    find_runtime(library);
     if (strchr(library, ':'))
         REFUSE("the loader cannot preload %s: install ebs in a path without a colon", library);
     /* The loader splits LD_PRELOAD at blanks too, but not its search path. */

@@ -5,6 +5,19 @@
 
 #include <string.h>
 
+static bool take_metric(struct gpu_definitions *definitions, char *value) {
+    uint64_t number;
+    if (!take_number(&value, 10, UINT32_MAX, &number)) return false;
+    const char *role = take_word(&value), *name = take_word(&value);
+    struct definition metric = {.name = g_string_chunk_insert(definitions->strings, name),
+                                .description = g_string_chunk_insert(definitions->strings, value),
+                                .role = !strcmp(role, "event") ? ROLE_EVENT
+                                        : !strcmp(role, "aid") ? ROLE_AID
+                                                               : ROLE_METRIC};
+    if (*name) table_add(&definitions->table, DEFINED_METRIC, number, &metric);
+    return *name;
+}
+
 static bool take_line(const char *key, char *value, void *data) {
     struct gpu_definitions *definitions = data;
     struct definition definition = {0};
@@ -12,6 +25,9 @@ static bool take_line(const char *key, char *value, void *data) {
     uint64_t number, clock_khz;
     if (strcmp(key, "gpu-period") == 0)
         return take_number(&value, 10, UINT32_MAX, &definitions->period);
+    if (strcmp(key, "gpu-launch-limit") == 0)
+        return take_number(&value, 10, UINT32_MAX, &definitions->launch_limit);
+    if (strcmp(key, "gpu-metric") == 0) return take_metric(definitions, value);
     if (strcmp(key, "gpu-name") == 0)
         kind = DEFINED_NAME;
     else if (strcmp(key, "gpu-function") == 0)

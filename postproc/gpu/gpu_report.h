@@ -23,6 +23,15 @@ bool gpu_name_is_selected(const struct selection *selection, const char *name);
  * first, which the caller frees. */
 GArray *add_gpu_activities(struct report *report, const struct query *query);
 
+/* "NAME: SUBJECT", with a long name shortened. */
+const char *gpu_title(struct report *report, const char *name, const char *subject);
+
+/* Accepts NULL. */
+bool gpu_has_counters(const struct gpu_profile *gpu);
+
+/* What bounds each kernel and, except in the overview, its counters; nothing if there are none. */
+void add_gpu_counters(struct report *report, const struct query *query);
+
 /* A profile for each device, beside those of write_tau_profiles(). The team must be dissolved. */
 void write_gpu_tau_profiles(const struct results *results, struct gpu_profile *gpu,
                             const struct place_rules *rules);

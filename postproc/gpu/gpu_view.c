@@ -136,12 +136,15 @@ static GArray *paths_of(const struct gpu_profile *gpu, uint32_t activity,
     return take_sorted(&paths);
 }
 
+const char *gpu_title(struct report *report, const char *name, const char *subject) {
+    g_autoptr(GString) shown = g_string_new(NULL);
+    append_name_form(shown, name, strlen(name) > MAX_TITLE_NAME ? NAME_NO_PARAMETERS : NAME_WHOLE);
+    return report_printf(report, "%s: %s", shown->str, subject);
+}
+
 static struct report_table *add_table(const struct section *section, const char *key,
                                       const char *subject, const struct column *columns) {
-    g_autoptr(GString) name = g_string_new(NULL);
-    const char *whole = section->activity->name;
-    append_name_form(name, whole, strlen(whole) > MAX_TITLE_NAME ? NAME_NO_PARAMETERS : NAME_WHOLE);
-    const char *title = report_printf(section->report, "%s: %s", name->str, subject);
+    const char *title = gpu_title(section->report, section->activity->name, subject);
     return report_add_table(section->report, key, title, columns, section->top);
 }
 
@@ -221,4 +224,5 @@ void view_gpu(struct report *report, const struct query *query) {
         add_reasons(&section);
         add_places(&section);
     }
+    add_gpu_counters(report, query);
 }

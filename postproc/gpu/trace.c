@@ -5,11 +5,14 @@
 #include "postproc/support/arrays.h"
 #include "postproc/tree/selection.h"
 
+#include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A record that passes one of these is damage. */
 enum { MAX_DEVICE = 0xff, MAX_NUMBER = 0xffffff, MAX_DOUBLINGS = 31 };
 static const uint64_t MAX_AMOUNT = (uint64_t)1 << 50;
+static const double MAX_READING = 1e30;
 
 /* The GPU's clock is fitted to the CPU's, so an operation may seem to start before its launch. */
 enum { MAX_CLOCK_ERROR_US = 1000000 };
@@ -178,6 +181,30 @@ static void take_samples(struct gpu_trace *trace, struct raw_record *record, uin
     }
 }
 
+static void take_measured(struct gpu_trace *trace, struct raw_record *record) {
+    bounded_field(record, MAX_DEVICE);
+    bounded_field(record, MAX_NUMBER);
+    uint64_t passes = bounded_field(record, MAX_NUMBER), ns = bounded_field(record, MAX_AMOUNT);
+    if (record->fields.failed) return;
+    trace->passes = MAX(trace->passes, passes);
+    work_add(&trace->measured, (struct work){1, ns, 0});
+}
+
+static void take_metric(struct gpu_trace *trace, struct raw_record *record) {
+    uint32_t device = bounded_field(record, MAX_DEVICE);
+    uint32_t kernel = bounded_field(record, MAX_NUMBER);
+    uint32_t metric = bounded_field(record, MAX_NUMBER);
+    uint64_t bits = record_field(record);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    /* A ratio has no value where it would divide by 0. */
+    if (record->fields.failed || !(fabs(value) < MAX_READING)) return;
+    spread_add(&TABLE_ROW(&trace->metrics, struct trace_metric, metric << 8 | device, kernel,
+                          device, kernel, metric, {0})
+                    ->spread,
+               (struct spread){1, value, value, value});
+}
+
 static bool is_selected(const struct reader *reader, uint64_t time_us) {
     const struct selection *selection = reader->cpu->selection;
     if (!selection) return true;
@@ -196,6 +223,10 @@ static void take_gpu_record(struct reader *reader, const struct decoder *decoder
         take_operation(reader, record, decoder->time_us);
     } else if (record->type == EBS_RECORD_GPU_SAMPLES) {
         take_samples(trace, record, decoder->time_us);
+    } else if (record->type == EBS_RECORD_GPU_MEASURED) {
+        take_measured(trace, record);
+    } else if (record->type == EBS_RECORD_GPU_METRIC) {
+        take_metric(trace, record);
     } else if (record->type == EBS_RECORD_GPU_LOSS) {
         uint64_t cause = record_field(record), count = bounded_field(record, MAX_AMOUNT);
         if (cause < EBS_GPU_LOSSES && !record->fields.failed) trace->losses[cause] += count;
@@ -220,6 +251,7 @@ void gpu_trace_read(struct gpu_trace *trace, const struct profile *cpu) {
     trie_init(&trace->stacks);
     table_init(&trace->work, sizeof(struct trace_work));
     table_init(&trace->samples, sizeof(struct trace_samples));
+    table_init(&trace->metrics, sizeof(struct trace_metric));
     table_init(&trace->stall_counts, sizeof(struct stall_count));
 
     struct reader reader = {
@@ -252,6 +284,7 @@ void gpu_trace_clear(struct gpu_trace *trace) {
     trie_clear(&trace->stacks);
     table_clear(&trace->work);
     table_clear(&trace->samples);
+    table_clear(&trace->metrics);
     table_clear(&trace->stall_counts);
     g_array_unref(trace->operations);
 }

@@ -43,12 +43,32 @@ struct stall_count {
     uint32_t device, reason;
 };
 
+/* The values of a metric over several launches. */
+struct spread {
+    uint64_t count;
+    double min, max, sum;
+};
+
+static inline void spread_add(struct spread *all, struct spread part) {
+    *all = (struct spread){all->count + part.count, all->count ? MIN(all->min, part.min) : part.min,
+                           all->count ? MAX(all->max, part.max) : part.max, all->sum + part.sum};
+}
+
+static inline double spread_mean(struct spread spread) { return spread.sum / (double)spread.count; }
+
+struct trace_metric {
+    uint32_t device, kernel, metric;
+    struct spread spread;
+};
+
 struct gpu_trace {
     const struct thread *main_thread;
     char *path;
     struct gpu_definitions definitions;
     struct trie stacks; /* of sites */
-    struct table work, samples;
+    struct table work, samples, metrics;
+    struct work measured; /* the launches that have counters, and how long they held the program */
+    uint64_t passes;
     uint64_t losses[EBS_GPU_LOSSES], lost_records, damaged_bytes;
     bool is_complete;
 

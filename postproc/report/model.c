@@ -64,6 +64,8 @@ struct figure report_figure(const struct report *report, const struct column *co
     if (column->kind == COLUMN_REAL)
         return (struct figure){number,
                                number != 0 ? MAX(0, 15 - (int)floor(log10(fabs(number)))) : 0};
+    if (column->kind == COLUMN_READING && number != round(number))
+        return (struct figure){number, 6};
     if (column->kind == COLUMN_PERCENT) return (struct figure){round(number * 1e4) / 1e4, 4};
     if (column->kind == COLUMN_WEIGHT && !report->profile->run->counts_events)
         return (struct figure){round(number) / 1e9, 9};

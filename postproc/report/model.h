@@ -10,9 +10,10 @@ enum column_kind {
     COLUMN_PERCENT,
     COLUMN_WEIGHT, /* nanoseconds or events; shown as seconds or events */
     COLUMN_COUNT,
-    COLUMN_REAL,  /* of any size; text shows six digits */
-    COLUMN_LINE,  /* of the file in the column before */
-    COLUMN_DEPTH, /* makes the table a tree of the next column, in depth-first order, from 1 */
+    COLUMN_REAL,    /* of any size; text shows six digits */
+    COLUMN_READING, /* a counter's; whole numbers keep all their digits */
+    COLUMN_LINE,    /* of the file in the column before */
+    COLUMN_DEPTH,   /* makes the table a tree of the next column, in depth-first order, from 1 */
     /* The rest hold text. */
     COLUMN_WORD, /* never shortened */
     COLUMN_TEXT,
@@ -60,6 +61,7 @@ struct report {
     const char *view;
     const struct profile *profile;
     bool is_overview;
+    bool has_separate_tables; /* in CSV, each under its own header */
     GArray *facts;
     GPtrArray *tables;
     const char *advice; /* what to try next, or NULL */

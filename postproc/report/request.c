@@ -29,7 +29,7 @@ void write_overview(FILE *out, struct profile *profile, const struct gpu_profile
     select_stacks(profile);
     struct report report;
     report_make(&report, "overview", view_overview, profile,
-                (struct query){.top = OVERVIEW_ROWS, .gpu = gpu});
+                (struct query){.top = OVERVIEW_ROWS, .gpu = gpu, .counted = gpu});
     struct screen screen = screen_of(out);
     write_text(out, &report, &screen);
     report_clear(&report);

@@ -41,6 +41,8 @@ static const struct record_layout {
                                 false,
                                 {"device", "function", "offset", "doublings", "reasons"}},
     [EBS_RECORD_GPU_LOSS] = {"gpu-loss", false, {"cause", "count"}},
+    [EBS_RECORD_GPU_MEASURED] = {"gpu-measured", false, {"device", "name", "passes", "ns"}},
+    [EBS_RECORD_GPU_METRIC] = {"gpu-metric", false, {"device", "name", "metric", "bits"}},
 };
 
 static uint64_t same_address(void *data G_GNUC_UNUSED, uint64_t address) { return address; }

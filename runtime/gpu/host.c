@@ -13,7 +13,7 @@
 #include "runtime/wrappers/wrap.h"
 
 #define INJECTION "CUDA_INJECTION64_PATH"
-#define PLUGIN "/ebs/libebs-cuda.so"
+#define PLUGIN GPU_CUDA_PLUGIN
 
 static const struct gpu_plugin *_Atomic plugin;
 static long plugin_pid; /* a forked child cannot use its parent's CUDA */

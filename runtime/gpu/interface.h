@@ -39,4 +39,10 @@ struct gpu_host {
 /* The runtime exports its struct gpu_host under this name. */
 #define GPU_HOST_SYMBOL "ebs_gpu_host"
 
+/* The CUDA plug-in, from the runtime's directory. */
+#define GPU_CUDA_PLUGIN "/ebs/libebs-cuda.so"
+
+/* Its function that prints the first GPU's Perfworks metrics, once the driver has started. */
+#define GPU_LIST_SYMBOL "ebs_gpu_list_metrics"
+
 #endif

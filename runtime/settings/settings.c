@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "runtime/gpu/metric_names.h"
 #include "runtime/trace/format.h"
 #include "runtime/trace/rank_list.h"
 
@@ -14,6 +15,7 @@ enum {
     MIN_GPU_PERIOD = 5,
     MAX_GPU_PERIOD = 31,
     MAX_GPU_BUFFER_MB = 4095,
+    DEFAULT_GPU_LAUNCHES = 10,
 };
 
 const struct setting_definition setting_definitions[SETTING_COUNT] = {
@@ -57,6 +59,15 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
     [SETTING_CUPTI_PC_HWB] = {"TAU_CUPTI_PC_HWB", "-cupti_pc_hwb", "MB",
                               "The buffer that the GPU writes samples to. Default: 32 to 512, as "
                               "the period needs."},
+    [SETTING_GPU_METRICS] = {"TAU_GPU_METRICS", "-gpu_metrics", "NAME,...",
+                             "As -cupti, and measure these counters for each kernel, by nvprof's "
+                             "or Perfworks' names. -gpu_metrics_list lists them."},
+    [SETTING_GPU_KERNELS] =
+        {"TAU_GPU_KERNELS", "-gpu_kernels", "PATTERN,...",
+         "Measure the counters only of kernels with one of these in their names. Default: all."},
+    [SETTING_GPU_LAUNCHES] =
+        {"TAU_GPU_LAUNCHES", "-gpu_launches", "N",
+         "Measure the counters of each kernel's first N launches. Default: 10."},
     [SETTING_DIRECTORY] = {"PROFILEDIR", NULL, "DIR",
                            "Where traces go; created if missing. Default: the starting directory."},
     [SETTING_CONFIG] = {CONFIG_VARIABLE, NULL, "FILE",
@@ -183,6 +194,28 @@ static bool check_naming(const struct reading *reading) {
             refuse(reading, SETTING_RESOLUTION, "line, function, function_line or file"));
 }
 
+static bool read_gpu_metrics(const struct reading *reading) {
+    struct gpu_settings *gpu = &reading->settings->gpu;
+    gpu->metrics = reading->settings->given[SETTING_GPU_METRICS];
+    gpu->kernels = reading->settings->given[SETTING_GPU_KERNELS];
+    gpu->launches = DEFAULT_GPU_LAUNCHES;
+    if (!read_text(reading, SETTING_GPU_METRICS) || !read_text(reading, SETTING_GPU_KERNELS) ||
+        !read_number(reading, SETTING_GPU_LAUNCHES, "launches", 1, INT_MAX, &gpu->launches))
+        return false;
+    if (!*gpu->metrics) return true;
+    gpu->traces = true;
+    if (!metric_list_check(gpu->metrics, reading->problem)) return false;
+    if (gpu->samples)
+        text_add(
+            reading->problem,
+            "GPU counters and PC sampling cannot share a run. Make two, and report them together:\n"
+            "  PROFILEDIR=samples tau_exec -cupti_pc PROGRAM\n"
+            "  PROFILEDIR=counters tau_exec -gpu_metrics='%s' PROGRAM\n"
+            "  ebs_report --view=gpu samples counters",
+            gpu->metrics);
+    return !gpu->samples;
+}
+
 static bool read_gpu(const struct reading *reading) {
     struct gpu_settings *gpu = &reading->settings->gpu;
     const char *period = reading->settings->given[SETTING_CUPTI_PC_PERIOD];
@@ -247,5 +280,5 @@ bool settings_read(struct settings *settings, char *const *environment, struct t
     return !settings->sampling ||
            (settings_read_for_probes(settings, environment, problem) && read_ranks(&reading) &&
             read_source(&reading) && read_depth(&reading) && check_naming(&reading) &&
-            read_gpu(&reading));
+            read_gpu(&reading) && read_gpu_metrics(&reading));
 }

@@ -24,6 +24,9 @@ enum setting_id {
     SETTING_CUPTI_PC,
     SETTING_CUPTI_PC_PERIOD,
     SETTING_CUPTI_PC_HWB,
+    SETTING_GPU_METRICS,
+    SETTING_GPU_KERNELS,
+    SETTING_GPU_LAUNCHES,
     SETTING_DIRECTORY,
     SETTING_CONFIG,
     SETTING_VERBOSE,
@@ -47,6 +50,8 @@ struct gpu_settings {
     bool traces, samples;
     uint64_t period;    /* the logarithm of the cycles between samples; 0 for the default */
     uint64_t buffer_mb; /* 0 for the default */
+    const char *metrics, *kernels; /* lists, which may be empty */
+    uint64_t launches;             /* the most of one kernel whose counters are measured */
 };
 
 struct settings {

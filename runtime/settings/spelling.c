@@ -4,10 +4,10 @@
 
 #include "runtime/system/system.h"
 
-enum { MAX_NAME = 64 };
+enum { MAX_NAME = 128 };
 
-static size_t edit_distance(const char *name, const char *other) {
-    size_t row[MAX_NAME], length = strlen(name);
+size_t edit_distance(const char *name, const char *other) {
+    size_t row[MAX_NAME], length = min_u64(strlen(name), MAX_NAME - 1);
     for (size_t i = 0; i <= length; i++) row[i] = i;
     for (; *other; other++) {
         size_t diagonal = row[0]++;

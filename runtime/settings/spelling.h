@@ -8,4 +8,7 @@
 bool settings_find_misspelt(const struct settings *settings, char *const *environment,
                             struct text *hint);
 
+/* The edits that turn one into the other. Of a long `name`, only the start counts. */
+size_t edit_distance(const char *name, const char *other);
+
 #endif

@@ -75,6 +75,9 @@ enum ebs_record_type {
     EBS_RECORD_GPU_MEMSET = 36,  /* enum ebs_gpu_field, bytes */
     EBS_RECORD_GPU_SAMPLES = 37, /* enum ebs_gpu_samples_field, then reasons and counts */
     EBS_RECORD_GPU_LOSS = 38,    /* enum ebs_gpu_loss, count */
+
+    EBS_RECORD_GPU_MEASURED = 80, /* device, kernel's name, passes, nanoseconds that it took */
+    EBS_RECORD_GPU_METRIC = 81,   /* device, kernel's name, metric, the bits of a double */
 };
 
 enum ebs_end_cause { EBS_END_THREAD = 0, EBS_END_EXIT = 1, EBS_END_EXEC = 2, EBS_END_PAUSE = 3 };

@@ -26,5 +26,13 @@ def table(*options):
     }
 
 
+def counters(*options):
+    """The rows of --view=gpu-metrics: by kernel, and by kernel and metric."""
+    report = harness.run("ebs_report", "--view=gpu-metrics", "--format=json", *options).stdout
+    bounds, *others = json.loads(report)["tables"]
+    values = {(row["kernel"], row["metric"]): row for table in others for row in table["rows"]}
+    return {row["kernel"]: row for row in bounds["rows"]}, values
+
+
 def lost(text):
     return re.findall(r"^GPU lost: +(.*)", text, re.M)

@@ -21,18 +21,18 @@ NO_PERMISSION, SUBSCRIBED, BUSY, MISMATCH, UNSUPPORTED = 35, 39, 26, 15, 27
 
 
 @functools.lru_cache(maxsize=None)
-def program():
+def program(*more_sources):
     flags = (*shlex.split(os.environ.get("EBS_TEST_CUDA_FLAGS", "")), "-shared", "-fPIC")
     library = harness.build(
-        "gpu/programs/stand_in.c", *flags, "-Wl,-soname,libcuda.so.1", name="libcuda.so.1"
+        "gpu/programs/stand_in.c", *more_sources, *flags, "-Wl,-soname,libcuda.so.1", name="libcuda.so.1"
     )
     for major in (12, 13):
         library.with_name(f"libcupti.so.{major}").symlink_to(library)
     return harness.build("gpu/programs/script.c", library, "-O0"), library.parent
 
 
-def record(script, *flags, status=0, **settings):
-    binary, libraries = program()
+def record(script, *flags, status=0, more_sources=(), **settings):
+    binary, libraries = program(*more_sources)
     env = {"LD_LIBRARY_PATH": libraries, "STAND_IN_HOST": os.getpid(), **settings}
     return run("tau_exec", *(flags or ["-cupti_pc"]), binary, *shlex.split(script), env=env, status=status)
 

@@ -41,7 +41,36 @@ static void write_rows(FILE *out, const struct report *report, const struct repo
     }
 }
 
+static void write_table(FILE *out, const struct report *report, const struct report_table *table) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        write_string(out, table->columns[i].key);
+        fputc(i + 1 < table->column_count ? ',' : '\n', out);
+    }
+    for (size_t row = 0; row < table->row_count; row++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            write_cell(out, report, &table->columns[i], report_cell(table, row, i));
+            fputc(i + 1 < table->column_count ? ',' : '\n', out);
+        }
+    }
+}
+
+/* Those that have rows, or else the first. */
+static void write_separately(FILE *out, const struct report *report) {
+    size_t written = 0;
+    for (size_t i = 0; i < report->tables->len; i++) {
+        const struct report_table *table = report->tables->pdata[i];
+        if (!table->row_count) continue;
+        if (written++) fputc('\n', out);
+        write_table(out, report, table);
+    }
+    if (!written) write_table(out, report, report->tables->pdata[0]);
+}
+
 void write_csv(FILE *out, const struct report *report) {
+    if (report->has_separate_tables) {
+        write_separately(out, report);
+        return;
+    }
     struct string_table keys;
     string_table_init(&keys);
     for (size_t i = 0; i < report->tables->len; i++) {

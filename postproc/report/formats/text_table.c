@@ -76,7 +76,8 @@ static char **draw_branches(const struct layout *layout, size_t column) {
 static void format_number(GString *text, const struct layout *layout, const struct lane *lane,
                           double number) {
     if (isnan(number)) return;
-    if (lane->column->kind == COLUMN_REAL) {
+    if (lane->column->kind == COLUMN_REAL ||
+        (lane->column->kind == COLUMN_READING && fabs(number) < 1e5)) {
         g_string_printf(text, "%.6g", number);
         return;
     }

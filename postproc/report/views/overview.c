@@ -134,4 +134,5 @@ void view_overview(struct report *report, const struct query *query) {
     add_gpu_facts(report, query->gpu);
     g_array_unref(add_gpu_activities(report, query));
     report->advice = "Next: ebs_report --view=gpu shows launch paths, stalls and source lines.";
+    add_gpu_counters(report, query);
 }

@@ -16,7 +16,8 @@ struct query {
     const struct profile *base;         /* to compare with */
     const struct gpu_profile *gpu;      /* the run's, or NULL */
     const struct gpu_profile *base_gpu; /* what `base` was made from, or NULL */
-    bool is_of_gpu;                     /* the profile was made from that */
+    const struct gpu_profile *counted; /* where GPU counters may be: `gpu`, another run's or NULL */
+    bool is_of_gpu;                    /* the profile was made from that */
 };
 
 typedef void view_function(struct report *report, const struct query *query);
@@ -26,6 +27,9 @@ view_function view_overview, view_functions, view_lines, view_files, view_module
 
 /* It needs the query's `gpu`. */
 view_function view_gpu;
+
+/* These need counters in its `counted`. The second has nvprof's tables, for CSV. */
+view_function view_gpu_metrics, view_nvprof_tables;
 
 /* These need PROFILE_BY_THREAD. */
 view_function view_ranks, view_threads;

@@ -12,4 +12,9 @@ bool activity_collect(void);
 /* The same, but counts the unfinished ones as lost. */
 void activity_finish(void);
 
+/* CUPTI does not time a launch whose counters are measured. Call the first before it, and the
+ * second after it, with the time from its counters, or 0 if there is none. */
+void activity_expect_measured(uint32_t correlation);
+void activity_time_measured(uint32_t correlation, uint64_t duration_ns);
+
 #endif

@@ -42,7 +42,7 @@ static void end_recording(void) {
 
 static void *collect(void *unused) {
     /* These take 90 ms, which can pass while the driver starts. */
-    if (host->settings->samples) {
+    if (host->settings->samples || *host->settings->metrics) {
         libraries_load_helper(false);
         gate_prepare();
     }

@@ -17,6 +17,7 @@ static struct claim {
     bool is_held;
     int descriptor;
 } claims[MAX_DEVICES];
+static uint8_t *available_counters[MAX_DEVICES];
 
 void device_seen(uint32_t device) {
     uint64_t bit = device < MAX_DEVICES ? (uint64_t)1 << device : 0;
@@ -82,7 +83,7 @@ static bool is_another_ranks(uint32_t device) {
 }
 
 /* Asking which counters are available is the one harmless way to touch the hardware. */
-static bool is_busy(CUcontext context) {
+static bool is_busy(uint32_t device, CUcontext context) {
     CUpti_Profiler_GetCounterAvailability_Params query = {
         .structSize = CUpti_Profiler_GetCounterAvailability_Params_STRUCT_SIZE, .ctx = context};
     cupti.ProfilerInitialize(&(CUpti_Profiler_Initialize_Params){
@@ -91,12 +92,17 @@ static bool is_busy(CUcontext context) {
     if (result == CUPTI_SUCCESS &&
         (query.pCounterAvailabilityImage = malloc(query.counterAvailabilityImageSize)))
         result = cupti.ProfilerGetCounterAvailability(&query);
-    free(query.pCounterAvailabilityImage);
+    free(available_counters[device]);
+    available_counters[device] = result == CUPTI_SUCCESS ? query.pCounterAvailabilityImage : NULL;
+    if (result != CUPTI_SUCCESS) free(query.pCounterAvailabilityImage);
     return result == CUPTI_ERROR_HARDWARE_BUSY;
 }
+
+const uint8_t *device_available_counters(uint32_t device) { return available_counters[device]; }
 
 CUptiResult device_claim(uint32_t device, CUcontext context) {
     if (device >= MAX_DEVICES) return CUPTI_ERROR_INVALID_DEVICE;
     if (claims[device].is_held) return CUPTI_SUCCESS;
-    return is_another_ranks(device) || is_busy(context) ? CUPTI_ERROR_HARDWARE_BUSY : CUPTI_SUCCESS;
+    return is_another_ranks(device) || is_busy(device, context) ? CUPTI_ERROR_HARDWARE_BUSY
+                                                                : CUPTI_SUCCESS;
 }

@@ -19,4 +19,7 @@ void devices_check_any(void);
 CUptiResult device_claim(uint32_t device, CUcontext context);
 void device_release(uint32_t device);
 
+/* CUPTI's image of the counters that a claimed device offers, or NULL. */
+const uint8_t *device_available_counters(uint32_t device);
+
 #endif

@@ -66,13 +66,15 @@ void gate_leave(void) { count_launches(-1); }
 
 void gate_prepare(void) { SYS(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED); }
 
-static bool is_idle(void) {
+static bool has_no_launch(void) {
     for (const struct launcher *launcher = launchers; launcher; launcher = launcher->next)
         if (launcher->launches) return false;
-    return activity_collect();
+    return true;
 }
 
-bool gate_close(unsigned patience_ms) {
+static bool has_no_work(void) { return has_no_launch() && activity_collect(); }
+
+static bool close_when(bool (*is_idle)(void), unsigned patience_ms) {
     uint64_t deadline = monotonic_ns() + (uint64_t)patience_ms * NS_PER_MS;
     for (long open = 0; !atomic_compare_exchange_strong(&closer, &open, SYS(gettid)); open = 0) {
         if (monotonic_ns() > deadline) return false;
@@ -87,6 +89,14 @@ bool gate_close(unsigned patience_ms) {
     } while (monotonic_ns() < deadline);
     gate_open();
     return false;
+}
+
+bool gate_close(unsigned patience_ms) { return close_when(has_no_work, patience_ms); }
+
+bool gate_close_alone(unsigned patience_ms) {
+    if (closer == SYS(gettid)) return false;
+    while (closer) pause_ns(NS_PER_MS);
+    return close_when(has_no_launch, patience_ms);
 }
 
 void gate_open(void) { closer = 0; }

@@ -14,6 +14,11 @@ void gate_leave(void);
 
 /* Succeeds, with the gate closed, if all launches and operations finish in that time. */
 bool gate_close(unsigned patience_ms);
+
+/* The same, but operations may still be running. It first waits for the gate to open, as a launch
+ * would, and fails in the thread that has closed it. */
+bool gate_close_alone(unsigned patience_ms);
+
 void gate_open(void);
 
 #endif

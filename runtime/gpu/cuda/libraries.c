@@ -6,6 +6,7 @@
 
 #include "config.h"
 #include "runtime/gpu/cuda/plugin.h"
+#include "runtime/gpu/cuda/range_api.h"
 #include "runtime/system/system.h"
 
 /* CUPTI's structures change: one that we do not know could write past our buffers. */
@@ -17,6 +18,9 @@ enum {
 
 struct cupti_functions cupti;
 struct driver_functions driver;
+struct range_functions range_api;
+
+static void *cupti_library;
 
 static struct own_library { uintptr_t address, start, end; } own[3];
 
@@ -57,7 +61,7 @@ static bool load_driver(void) {
 static bool try_cupti(const char *directory, unsigned major, int flags) {
     TEXT_BUFFER(name, PATH_MAX);
     text_add(&name, "%slibcupti.so.%u", directory, major);
-    void *library = dlopen(name.bytes, RTLD_LAZY | flags);
+    void *library = cupti_library = dlopen(name.bytes, RTLD_LAZY | flags);
     uint32_t version = 0;
 #define FIND_IN_CUPTI(name) &&(cupti.name = dlsym(library, "cupti" #name))
     return library CUPTI_FUNCTIONS(FIND_IN_CUPTI) && cupti.GetVersion(&version) == CUPTI_SUCCESS &&
@@ -104,6 +108,16 @@ bool libraries_load(void) {
     return loaded;
 }
 
+bool libraries_load_range_api(void) {
+#define FIND_RANGE(name, fields) &&(range_api.name = dlsym(cupti_library, "cupti" #name))
+    if (cupti_library RANGE_FUNCTIONS(FIND_RANGE)) return true;
+    dlerror();
+    warn(
+        "GPU counters are not measured: this CUPTI is too old to have the range profiler. Put that "
+        "of CUDA 12.6 or later first in LD_LIBRARY_PATH");
+    return false;
+}
+
 static const char *cause_and_cure(CUptiResult error) {
     switch (error) {
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
@@ -126,7 +140,10 @@ static const char *cause_and_cure(CUptiResult error) {
         return "CUPTI gives no cause. Check that no other profiler or monitor uses the GPU, and "
                "that the first libcupti.so in LD_LIBRARY_PATH is of the driver's CUDA release";
     case CUPTI_ERROR_OUT_OF_MEMORY:
-        return "memory ran out. Set a smaller TAU_CUPTI_PC_HWB";
+        return host->settings && host->settings->samples
+                   ? "memory ran out. Set a smaller TAU_CUPTI_PC_HWB"
+                   : "memory ran out. Ask for fewer metrics, as replay keeps a copy of the GPU's "
+                     "memory";
     default:
         return "CUPTI does not support that on this GPU as it is set up. Try a whole GPU, without "
                "MIG, MPS or virtualization";

@@ -30,6 +30,9 @@ extern struct driver_functions { DRIVER_FUNCTIONS(DECLARE_DRIVER) } driver;
 /* Fills both tables, or tells the user why it cannot. */
 bool libraries_load(void);
 
+/* After that, fills the table of range_api.h, or tells the user that CUPTI is too old. */
+bool libraries_load_range_api(void);
+
 /* Loads what CUPTI needs for sampling. Any thread may, but only one `claims` it for the next. */
 void libraries_load_helper(bool claims);
 

@@ -9,6 +9,7 @@
 #include "config.h"
 #include "runtime/gpu/cuda/activity.h"
 #include "runtime/gpu/cuda/collector.h"
+#include "runtime/gpu/cuda/counters.h"
 #include "runtime/gpu/cuda/cubins.h"
 #include "runtime/gpu/cuda/gate.h"
 #include "runtime/gpu/cuda/gpu_file.h"
@@ -22,6 +23,8 @@
 enum { MAX_CALLBACK_ID = 2048 };
 
 const struct gpu_host *host;
+
+static bool has_counters;
 
 void warn(const char *format, ...) {
     static _Atomic uint64_t previous;
@@ -57,6 +60,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
         if (!atomic_flag_test_and_set(&has_had_context)) atexit(on_exit_called);
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         pc_sampling_remove(resource->context);
+        if (has_counters) counters_leave(resource->context);
     } else if (host->settings->samples) {
         on_module(id, resource->resourceDescriptor);
     }
@@ -76,7 +80,7 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
                         const void *data) {
     (void)unused;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-        on_launch(data);
+        (has_counters ? counters_on_call : on_launch)(data);
         return;
     }
     int saved_errno = errno;
@@ -104,7 +108,7 @@ static void enable_callbacks(CUpti_SubscriberHandle subscriber) {
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name &&
-            starts_operations(name))
+            (starts_operations(name) || (has_counters && counters_watch(name))))
             cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
 }
@@ -137,6 +141,7 @@ static void start(void) {
     if (result != CUPTI_SUCCESS) {
         explain_failure(NOT_RECORDED, result);
     } else if (start_recording()) {
+        has_counters = *host->settings->metrics && counters_start();
         enable_callbacks(subscriber);
         atexit(on_exit_called);
     } else {

@@ -52,6 +52,8 @@ int main(int argc, char **argv) {
         if (IS("background")) pthread_create(&(pthread_t){0}, NULL, launch_for_ever, NULL);
         if (IS("endless")) stand_in_launch_endless(number);
         if (IS("copy")) stand_in_copy(0, number);
+        if (IS("capture")) stand_in_capture(number);
+        if (IS("kernel")) stand_in_launch(0, 0, value + 1);
         if (IS("overflow")) stand_in_overflow(number);
         if (IS("until")) /* its value is a shell command, which sees the traces as they are written
                           */

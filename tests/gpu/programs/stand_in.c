@@ -18,6 +18,8 @@ enum {
     MAX_PENDING = 4096,
     LAUNCH = 307,
     COPY = 276,
+    BEGIN_CAPTURE = 500,
+    END_CAPTURE = 501,
     KERNEL_NS = 1000000
 };
 
@@ -65,6 +67,7 @@ static void forbid(bool condition, const char *what) {
 /* clang-format off */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #define DOES(name, parameters, ...) CUptiResult name parameters { __VA_ARGS__; return outcome(#name); } /* NOLINT */
+CUresult cuInit(unsigned flags) { return 0; }
 CUresult cuDriverGetVersion(int *version) { *version = setting("STAND_IN_DRIVER", 13000); return 0; }
 CUresult cuDeviceGetCount(int *count) { *count = setting("STAND_IN_DEVICES", 2); return 0; }
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) { snprintf(name, size, "Stand-in"); return 0; }
@@ -73,7 +76,7 @@ DOES(cuptiGetResultString, (CUptiResult result, const char **text), *text = "CUP
 DOES(cuptiSubscribe, (CUpti_SubscriberHandle *handle, CUpti_CallbackFunc function, void *data), subscriber = function)
 DOES(cuptiUnsubscribe, (CUpti_SubscriberHandle handle), subscriber = NULL)
 DOES(cuptiEnableCallback, (uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain, CUpti_CallbackId id), is_enabled[domain][id] = on)
-DOES(cuptiGetCallbackName, (CUpti_CallbackDomain domain, uint32_t id, const char **name), *name = id == LAUNCH ? "cuLaunchKernel" : id == COPY ? "cuMemcpyHtoD_v2" : "cuOther")
+DOES(cuptiGetCallbackName, (CUpti_CallbackDomain domain, uint32_t id, const char **name), *name = id == LAUNCH ? "cuLaunchKernel" : id == COPY ? "cuMemcpyHtoD_v2" : id == BEGIN_CAPTURE ? "cuStreamBeginCapture" : id == END_CAPTURE ? "cuStreamEndCapture" : "cuOther")
 DOES(cuptiGetDeviceId, (CUcontext context, uint32_t *device), *device = (context - contexts) / 2)
 DOES(cuptiRegisterComputeCrcCallback, (CUpti_ComputeCrcCallbackFunc function), digest = function)
 DOES(cuptiActivityEnable, (CUpti_ActivityKind kind), )
@@ -232,13 +235,19 @@ static void add_record(const void *record, size_t size) {
 static void submit(int index, struct sample sample, unsigned bytes, bool finishes) {
     struct CUctx_st *context = &contexts[index];
     uint32_t id = __atomic_add_fetch(&correlation, 1, __ATOMIC_RELAXED);
-    CUpti_CallbackData call = {
-        .context = context, .correlationId = id, .correlationData = &(uint64_t){0}};
+    CUpti_CallbackData call = {.context = context,
+                               .correlationId = id,
+                               .correlationData = &(uint64_t){0},
+                               .functionName = sample.kernel ? "cuLaunchKernel" : "cuMemcpyHtoD_v2",
+                               .symbolName = sample.kernel};
     notify(CUPTI_CB_DOMAIN_DRIVER_API, sample.kernel ? LAUNCH : COPY, &call);
     launches_under_way++;
     if (getenv("STAND_IN_LAUNCH_US")) usleep(setting("STAND_IN_LAUNCH_US", 0));
     pthread_mutex_lock(&lock);
-    uint64_t start = now ? now() : 0, end = finishes ? start + KERNEL_NS : 0;
+    bool is_measured =
+        sample.kernel && stand_in_measure && stand_in_measure(context, sample.kernel);
+    uint64_t start = now && !is_measured ? now() : 0,
+             end = finishes && start ? start + KERNEL_NS : 0;
 #define COMMON                                                                                     \
     .start = start, .end = end, .deviceId = index / 2, .contextId = index, .streamId = 7,          \
     .correlationId = id
@@ -269,6 +278,16 @@ void stand_in_launch_endless(int context) {
 
 void stand_in_copy(int context, unsigned bytes) {
     submit(context, (struct sample){0}, bytes, true);
+}
+
+void stand_in_capture(int begins) {
+    CUpti_CallbackId id = begins ? BEGIN_CAPTURE : END_CAPTURE;
+    CUpti_CallbackData call = {.correlationData = &(uint64_t){0},
+                               .functionReturnValue = &(CUresult){0}};
+    cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &call.functionName);
+    notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
+    call.callbackSite = CUPTI_API_EXIT;
+    notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
 }
 
 void stand_in_overflow(int context) { contexts[context].full = true; }

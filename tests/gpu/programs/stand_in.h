@@ -21,5 +21,10 @@ void stand_in_launch_endless(int context);
 
 void stand_in_copy(int context, unsigned bytes);
 void stand_in_overflow(int context);
+void stand_in_capture(int begins);
+
+/* For the stand-in itself, if it is built with stand_in_counters.c: whether a launch is measured.
+ */
+__attribute__((weak)) int stand_in_measure(const void *context, const char *kernel);
 
 #endif

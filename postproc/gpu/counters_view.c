@@ -1,0 +1,159 @@
+/* For each kernel: its counters, and what bounds it. */
+#include "postproc/gpu/counters.h"
+#include "postproc/gpu/gpu_report.h"
+#include "postproc/support/messages.h"
+
+#include <inttypes.h>
+
+static const struct column BOUND_COLUMNS[] = {
+    {"microseconds", "us", COLUMN_COUNT, 0},
+    {"launches", "launches", COLUMN_COUNT, 0},
+    {"measured", "measured", COLUMN_COUNT, 0},
+    {"memory_percent", "memory", COLUMN_PERCENT, COLUMN_IF_ANY},
+    {"arithmetic_percent", "arithmetic", COLUMN_PERCENT, COLUMN_IF_ANY},
+    {"bound", "bound by", COLUMN_WORD, COLUMN_IF_ANY},
+    {"device", NULL, COLUMN_TEXT, COLUMN_FOR_DATA},
+    {"kernel", "kernel", COLUMN_FUNCTION, 0},
+    {0}};
+
+static const struct column VALUE_COLUMNS[] = {{"device", NULL, COLUMN_TEXT, COLUMN_FOR_DATA},
+                                              {"kernel", NULL, COLUMN_FUNCTION, COLUMN_FOR_DATA},
+                                              {"metric", "metric", COLUMN_WORD, 0},
+                                              {"min", "min", COLUMN_READING, 0},
+                                              {"max", "max", COLUMN_READING, 0},
+                                              {"avg", "avg", COLUMN_READING, 0},
+                                              {"description", "meaning", COLUMN_TEXT, 0},
+                                              {0}};
+
+/* clang-format off */
+#define NVPROF_START {"Device", NULL, COLUMN_TEXT, 0}, {"Kernel", NULL, COLUMN_FUNCTION, 0}, {"Invocations", NULL, COLUMN_COUNT, 0}
+#define NVPROF_SPREAD {"Min", NULL, COLUMN_READING, 0}, {"Max", NULL, COLUMN_READING, 0}, {"Avg", NULL, COLUMN_READING, 0}
+static const struct column NVPROF_METRIC_COLUMNS[] = {
+    NVPROF_START, {"Metric Name", NULL, COLUMN_WORD, 0}, {"Metric Description", NULL, COLUMN_TEXT, 0}, NVPROF_SPREAD, {0}};
+static const struct column NVPROF_EVENT_COLUMNS[] = {
+    NVPROF_START, {"Event Name", NULL, COLUMN_WORD, 0}, NVPROF_SPREAD, {"Total", NULL, COLUMN_READING, 0}, {0}};
+/* clang-format on */
+
+static const char REPLAY_EFFECT[] = "it stirs the L2 cache, so a kernel whose data fits there can "
+                                    "show more time and DRAM traffic, and a lower IPC, than it has";
+
+enum { NAME_COLUMN = 3 };
+
+#define SPREAD_CELLS(spread) NUMBER((spread).min), NUMBER((spread).max), NUMBER(spread_mean(spread))
+
+bool gpu_has_counters(const struct gpu_profile *gpu) {
+    if (!gpu) return false;
+    FOR_EACH(const struct gpu_trace, trace, gpu->traces) {
+        if (trace->measured.count) return true;
+    }
+    return false;
+}
+
+static uint64_t most_passes(const struct gpu_profile *gpu) {
+    uint64_t passes = 0;
+    FOR_EACH(const struct gpu_trace, trace, gpu->traces) passes = MAX(passes, trace->passes);
+    return passes;
+}
+
+static void add_facts(struct report *report, const struct query *query) {
+    struct work measured = {0};
+    uint64_t passes = most_passes(query->counted), limit = 0;
+    FOR_EACH(const struct gpu_trace, trace, query->counted->traces) {
+        work_add(&measured, trace->measured);
+        limit = MAX(limit, trace->definitions.launch_limit);
+    }
+    const char *filter = def_setting(query->counted->cpu->run->def, "TAU_GPU_KERNELS");
+    ADD_FACT(report, false, "Counters",
+             "the first %" PRIu64 " launch%s of each kernel%s%s, outside CUDA graphs: %" PRIu64
+             " in all, in %" PRIu64 " pass%s each, which took %.3f s",
+             limit, limit == 1 ? "" : "es", filter ? " that matches " : "", filter ? filter : "",
+             measured.count, passes, passes == 1 ? "" : "es", (double)measured.ns / 1e9);
+    if (passes > 1) ADD_FACT(report, report->is_overview, "Replay", "%s", REPLAY_EFFECT);
+    if (query->counted != query->gpu)
+        ADD_FACT(report, false, "Runs", "counters are from %s, and all else from %s",
+                 query->counted->cpu->run->id, report->profile->run->id);
+}
+
+static void add_values(struct report *report, const struct counted_kernel *kernel) {
+    const char *name = report_printf(report, "%s", kernel->name);
+    const char *device = report_printf(report, "%s", kernel->device);
+    struct report_table *table =
+        report_add_table(report, "gpu_metrics",
+                         gpu_title(report, name, report_printf(report, "counters on %s", device)),
+                         VALUE_COLUMNS, SIZE_MAX);
+    FOR_EACH(const struct kernel_metric, metric, kernel->metrics.rows) {
+        if (metric->definition->role != ROLE_AID)
+            ADD_ROW(table, TEXT(device), TEXT(name), TEXT(metric->definition->name),
+                    SPREAD_CELLS(metric->spread), TEXT(metric->definition->description));
+    }
+}
+
+void add_gpu_counters(struct report *report, const struct query *query) {
+    if (!gpu_has_counters(query->counted)) return;
+    add_facts(report, query);
+    g_autoptr(GArray) kernels =
+        counted_kernels(query->counted, query->gpu ? query->gpu : query->counted);
+    struct report_table *table = report_add_table(
+        report, "gpu_bounds", "Kernels, and the shares of the GPU's peak rates that they reach",
+        BOUND_COLUMNS, query->top);
+    FOR_EACH(const struct counted_kernel, kernel, kernels) {
+        if (report->is_overview && !kernel->measured) continue;
+        struct bound bound = kernel_bound(kernel);
+        ADD_ROW(table, NUMBER((double)kernel->timed.ns / 1000), NUMBER(kernel->launches),
+                NUMBER(kernel->measured), NUMBER(bound.memory), NUMBER(bound.arithmetic),
+                TEXT(bound.verdict), TEXT(report_printf(report, "%s", kernel->device)),
+                TEXT(report_printf(report, "%s", kernel->name)));
+        if (kernel->measured && !bound.verdict)
+            report->advice = "Where no bound shows, measure dram_throughput too; or, for a full "
+                             "answer in more passes, "
+                             "sm__throughput and gpu__compute_memory_throughput.";
+    }
+    if (report->is_overview) {
+        report->advice = "Next: ebs_report --view=gpu-metrics shows each kernel's counters.";
+        return;
+    }
+    size_t shown = 0;
+    FOR_EACH(const struct counted_kernel, kernel, kernels) {
+        if (kernel->measured && shown++ < query->top) add_values(report, kernel);
+    }
+}
+
+void view_gpu_metrics(struct report *report, const struct query *query) {
+    add_gpu_facts(report, query->gpu ? query->gpu : query->counted);
+    add_gpu_counters(report, query);
+}
+
+void view_nvprof_tables(struct report *report, const struct query *query) {
+    g_autoptr(GArray) kernels =
+        counted_kernels(query->counted, query->gpu ? query->gpu : query->counted);
+    struct report_table *metrics =
+        report_add_table(report, "metrics", "Metrics", NVPROF_METRIC_COLUMNS, SIZE_MAX);
+    struct report_table *events =
+        report_add_table(report, "events", "Events", NVPROF_EVENT_COLUMNS, SIZE_MAX);
+    report->has_separate_tables = true;
+    size_t shown = 0;
+    FOR_EACH(const struct counted_kernel, kernel, kernels) {
+        if (!kernel->measured || shown++ >= query->top) continue;
+        const char *name = report_printf(report, "%s", kernel->name);
+        const char *device = report_printf(report, "%s", kernel->device);
+        FOR_EACH(const struct kernel_metric, metric, kernel->metrics.rows) {
+            const struct definition *definition = metric->definition;
+            struct spread spread = metric->spread;
+            if (definition->role == ROLE_METRIC)
+                ADD_ROW(metrics, TEXT(device), TEXT(name), NUMBER(spread.count),
+                        TEXT(definition->name), TEXT(definition->description),
+                        SPREAD_CELLS(spread));
+            if (definition->role == ROLE_EVENT)
+                ADD_ROW(events, TEXT(device), TEXT(name), NUMBER(spread.count),
+                        TEXT(definition->name), SPREAD_CELLS(spread), NUMBER(spread.sum));
+        }
+    }
+    /* nvprof's tables have no room for these. */
+    if (most_passes(query->counted) > 1) say("Replay: %s", REPLAY_EFFECT);
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t row = 0; row < events->row_count; row++) {
+        const char *name = report_cell(events, row, NAME_COLUMN).text;
+        if (g_str_has_prefix(name, "l2_subp") && g_hash_table_add(told, (char *)name))
+            say("%s is the device's total, not one slice's", name);
+    }
+}

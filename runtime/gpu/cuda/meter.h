@@ -1,0 +1,17 @@
+/* Measures single launches on one GPU, which CUPTI runs again for each pass that the counters need.
+ * Call these with the gate closed. On failure they tell the user, and the GPU is left alone. */
+#ifndef EBS_CUDA_METER_H
+#define EBS_CUDA_METER_H
+
+#include "runtime/gpu/cuda/libraries.h"
+
+/* Before a launch. Returns NULL if it cannot be measured. */
+struct meter *meter_start(CUcontext context);
+
+/* After it. `kernel` is the number of its name. Returns its nanoseconds, or 0 if it did not run. */
+uint64_t meter_finish(struct meter *meter, uint64_t kernel);
+
+/* Before a context is destroyed. */
+void meter_leave(CUcontext context);
+
+#endif

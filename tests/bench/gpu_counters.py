@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Whole runs with GPU counters, beside Nsight Compute's. It needs a GPU, nvcc and ncu."""
+
+import argparse
+import os
+import pathlib
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from typing import List
+
+PROGRAM = pathlib.Path(__file__).resolve().parents[1] / "gpu" / "programs" / "counted.cu"
+FEW = ["achieved_occupancy", "executed_ipc"]
+MANY = FEW + (
+    "inst_executed warps_launched inst_fp_32 inst_fp_64 flop_count_sp flop_count_dp dram_read_transactions "
+    "dram_write_transactions dram_throughput l2_read_sector_misses l2_write_sector_misses"
+).split()
+# Its defaults, which fix the clocks and flush the caches, are slower.
+NSIGHT = ["ncu", "--clock-control=none", "--cache-control=none", "--kernel-id=:::[1-9]|10"]
+
+
+def perfworks_names(tau_exec: str, names: List[str]) -> List[str]:
+    listed = subprocess.check_output([tau_exec, "-gpu_metrics_list"], text=True)
+    terms = dict(re.findall(r"^  (\w+) .*\n((?: {6}.*\n)+)", listed, re.M))
+    return [line.split()[-1] for name in names for line in terms[name].splitlines()]
+
+
+def seconds(command: List[str], scratch: str) -> float:
+    environment = {**os.environ, "PROFILEDIR": tempfile.mkdtemp(dir=scratch)}
+    start = time.perf_counter()
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if result.returncode or result.stderr:
+        raise SystemExit(f"{command[0]}: {result.stdout}{result.stderr}")
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", type=pathlib.Path, help="where ebs is installed")
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    tau_exec = str(arguments.prefix / "bin" / "tau_exec")
+    with tempfile.TemporaryDirectory() as scratch:
+        binary = f"{scratch}/counted"
+        subprocess.run(["nvcc", "-O2", "-arch=native", str(PROGRAM), "-o", binary], check=True)
+        for names, load in ((FEW, ""), (MANY, ""), (MANY, "large")):
+            size = load.split()
+            ours = [tau_exec, f"-gpu_metrics={','.join(names)}", binary, *size]
+            theirs = [*NSIGHT, f"--metrics={','.join(perfworks_names(tau_exec, names))}", binary, *size]
+            pairs = [(seconds(ours, scratch), seconds(theirs, scratch)) for _ in range(arguments.runs)]
+            ratios = sorted(own / other for own, other in pairs)
+            own, other = map(statistics.median, zip(*pairs))
+            print(
+                f"{len(names)} metrics {size}: {own:.2f} s, Nsight Compute {other:.2f} s, "
+                f"{statistics.median(ratios):.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""GPU counters, against the stand-in for CUPTI."""
+
+import pytest
+
+import harness
+import test_stand_in
+from gpu_reports import counters, folded, lost, table, view
+from harness import run
+from test_stand_in import START, program
+
+RANGE_PROFILER = (harness.TESTS / "gpu/programs/stand_in_counters.c",)
+METRIC_HEADER = '"Device","Kernel","Invocations","Metric Name","Metric Description","Min","Max","Avg"'
+EVENT_HEADER = '"Device","Kernel","Invocations","Event Name","Min","Max","Avg","Total"'
+
+
+def record(script, metrics="flop_count_sp", *flags, **options):
+    options.setdefault("more_sources", RANGE_PROFILER)
+    return test_stand_in.record(f"{START} {script}", f"-gpu_metrics={metrics}", *flags, **options)
+
+
+def report(*options, **more):
+    return run("ebs_report", "--view=gpu-metrics", *options, **more)
+
+
+def launches(*options):
+    return {name: (row["measured"], row["launches"]) for name, row in counters(*options)[0].items()}
+
+
+def test_csv_has_nvprofs_columns():
+    names = "achieved_occupancy, flop_count_sp,,warps_launched,flop_count_sp,sm__warps_active"
+    assert record("launch launch", names).stderr == ""
+    assert report("--format=csv").stdout.splitlines() == [
+        METRIC_HEADER,
+        '"Stand-in (0)","first",2,"achieved_occupancy","Achieved Occupancy",1,2,1.500000',
+        '"Stand-in (0)","first",2,"flop_count_sp","Floating Point Operations(Single Precision)",400,800,600',
+        '"Stand-in (0)","first",2,"sm__warps_active.sum","what it means (unit)",100,200,150',
+        "",
+        EVENT_HEADER,
+        '"Stand-in (0)","first",2,"warps_launched",100,200,150,300',
+    ]
+
+
+def test_l2_slices_say_that_they_are_totals():
+    record("launch", "l2_subp1_read_sector_misses")
+    as_csv = report("--format=csv")
+    assert as_csv.stdout.startswith(EVENT_HEADER) and "device's total" in as_csv.stderr
+    assert "device's total" in report().stdout
+
+
+@pytest.mark.parametrize("flags, limit", [([], 10), (["-gpu_launches=25"], 25)])
+def test_the_limit_holds_across_threads_and_every_launch_is_timed(flags, limit):
+    assert record("threads=200 copy=64", "flop_count_sp", *flags).stderr == ""
+    assert launches() == {"first": (limit, 600)} and f"first {limit} launches" in report().stdout
+    assert folded("time").inclusive("launch_many") == 600 * 1000 - limit * 500
+    assert lost(view()) == ["nothing"]
+
+
+def test_times_are_marked_as_distorted():
+    record("launch")
+    assert "distorted" in run("ebs_report").stdout and "distorted" in view()
+    assert "distorted" in run("ebs_report", "--format=folded").stderr
+    assert "L2 cache" in report().stdout and "L2 cache" in report("--format=csv").stderr
+
+
+def test_the_filter_takes_names_as_the_report_shows_them():
+    kernels = "kernel=_Z3addPfS_ kernel=_Z3addPdS_ kernel=solve_x kernel=other"
+    record(kernels, "flop_count_sp", "-gpu_kernels=add(float*, float*), s?lve")
+    chosen = {name for name, (measured, _) in launches().items() if measured}
+    assert chosen == {"add(float*, float*)", "solve_x"}
+    assert set(launches("--name=solve")) == {"solve_x"}
+
+
+def test_what_replay_would_ruin_is_left_alone():
+    record("capture=1 kernel=captured capture=0 kernel=ncclDevKernel_AllReduce launch")
+    assert launches() == {"captured": (0, 1), "ncclDevKernel_AllReduce": (0, 1), "first": (1, 1)}
+
+
+def test_contexts_take_turns():
+    assert record("context=1 launch=0 launch=1 destroy=1 launch=0 destroy=0").stderr == ""
+    assert launches() == {"first": (3, 3)}
+
+
+@pytest.mark.parametrize(
+    "metrics, otherwise",
+    [("l2_read_sector_misses", None), ("sm__throughput,gpu__compute_memory_throughput", "latency")],
+)
+def test_bounds_are_told_where_the_counters_tell(metrics, otherwise):
+    record("kernel=dram kernel=sm__issue kernel=other", metrics)
+    bounds = {name: row["bound"] for name, row in counters()[0].items()}
+    assert bounds == {"dram": "memory", "sm__issue": "arithmetic", "other": otherwise}
+    assert "in 2 passes" in report().stdout
+
+
+def test_slow_counters_are_not_measured_unasked():
+    record("kernel=dram")
+    assert counters()[0]["dram"]["memory_percent"] is None
+
+
+def test_an_unknown_name_is_refused_with_the_nearest():
+    assert "nearest are achieved_occupancy," in record("", "ipc,acheived_ocupancy", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "name, words",
+    [
+        ("sm__warp_active.sum", "nearest are sm__warps_active,"),
+        ("sm__warps_active.summ", "nearest are sm__warps_active.sum,"),
+        ("ipc", "has no sm__inst_executed"),
+    ],
+)
+def test_what_the_gpu_lacks_is_told_and_the_rest_measured(name, words):
+    (message,) = record("launch launch", f"{name},warps_launched").stderr.splitlines()
+    assert words in message and list(counters()[1]) == [("first", "warps_launched")]
+
+
+@pytest.mark.parametrize(
+    "options, words",
+    [(dict(more_sources=()), "CUDA 12.6"), (dict(STAND_IN_NO_PERMISSION=1), "administrators")],
+)
+def test_without_counters_kernels_are_still_timed(options, words):
+    test_stand_in.the_message(record("launch launch", **options), words)
+    assert table()["first"].count == 2 and words in report(status=1).stderr
+
+
+def test_names_are_listed():
+    listed = run("tau_exec", "-gpu_metrics_list", env={"LD_LIBRARY_PATH": program(*RANGE_PROFILER)[1]}).stdout
+    assert "  achieved_occupancy " in listed and "  sm__warps_active.sum  what it means" in listed
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_samples_need_a_run_of_their_own_which_is_reported_with_the_counters(order):
+    refusal = record("launch", "flop_count_sp", "-cupti_pc", status=2).stderr
+    assert "tau_exec -cupti_pc PROGRAM" in refusal and "-gpu_metrics='flop_count_sp' PROGRAM" in refusal
+    for flag, directory in [("-cupti_pc", "samples"), ("-gpu_metrics=flop_count_sp", "counters")][::order]:
+        test_stand_in.record(f"{START} launch", flag, more_sources=RANGE_PROFILER, PROFILEDIR=directory)
+    both = view("samples", "counters")
+    assert "stall reasons" in both and "flop_count_sp" in both and "distorted" not in both
+    assert counters("counters", "samples")[0]["first"]["microseconds"] == 1000
