@@ -19,10 +19,12 @@ include postproc/symbols/build.am
 include postproc/build.am
 include postproc/probes/build.am
 include postproc/report/build.am
+include postproc/openacc/build.am
 include postproc/team/build.am
 include postproc/html/build.am
 include tests/build.am
 include tests/gpu/build.am
+include tests/openacc/build.am
 include tests/symbols/build.am
 include tests/postproc/build.am
 include tests/probes/build.am

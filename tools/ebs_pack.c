@@ -1,4 +1,5 @@
 #include "postproc/command.h"
+#include "postproc/openacc/acc_profile.h"
 #include "postproc/support/messages.h"
 #include "postproc/symbols/pack.h"
 #include "postproc/symbols/sources.h"
@@ -45,6 +46,7 @@ int main(int argc, char **argv) {
         run_load(run);
         struct profile *profile = profile_read(run, PROFILE_TOTALS);
         if (!no_sources) pack_sources(profile, sources);
+        acc_profile_free(acc_profile_read(profile, false)); /* for the names that it asks for */
         profile_free(profile);
         if (packs_error()) fail("%s", packs_error());
     }

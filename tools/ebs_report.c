@@ -2,6 +2,7 @@
 #include "postproc/gpu/counters.h"
 #include "postproc/gpu/gpu_report.h"
 #include "postproc/html/html.h"
+#include "postproc/openacc/acc_profile.h"
 #include "postproc/probes/metrics.h"
 #include "postproc/report/filters.h"
 #include "postproc/report/formats/formats.h"
@@ -38,6 +39,7 @@ static const struct view {
     {"gpu", view_gpu, 6, 0, PROFILE_TOTALS, "CUDA kernels: launch paths, stalls and source lines"},
     {"gpu-metrics", view_gpu_metrics, 10, 0, PROFILE_TOTALS,
      "their counters, and what bounds each"},
+    {"openacc", view_openacc, 12, 0, PROFILE_TOTALS, "OpenACC regions, transfers and waits"},
     {0},
 };
 
@@ -214,6 +216,8 @@ int main(int argc, char **argv) {
     if (query.is_of_gpu && is_html)
         command_refuse("--format=html holds the GPU's work too, and takes no --metric=%s",
                        options.metric);
+    if (options.metric && view->make == view_openacc)
+        command_refuse("--view=openacc takes no --metric");
     struct selection selection =
         filters_select(&options.filters, format->write_profile && !is_html ? 0 : HIDDEN_FROM_VIEWS);
 
@@ -258,12 +262,16 @@ int main(int argc, char **argv) {
         query.base = base_gpu ? weigh_by_gpu(&base_stacks, base_gpu, gpu_metric, format) : base;
         query.base_gpu = base_gpu;
         query.gpu = gpu;
+        struct acc_profile *acc =
+            view->make == view_openacc ? acc_profile_read(profile, false) : NULL;
+        query.acc = acc;
         query.counted = counted;
         bool is_nvprofs = view->make == view_gpu_metrics && format->write_report == write_csv;
         report_make(&report, view->name, is_nvprofs ? view_nvprof_tables : view->make, shown,
                     query);
         write_view(output.file, &report, format, &options);
         report_clear(&report);
+        acc_profile_free(acc);
     }
     output_close(&output);
 

@@ -56,7 +56,8 @@ static void print_help(void) {
          "  -T TAGS\n      Accepted and ignored: one library serves all programs.\n"
          "  -s\n      Print the settings and the command, and do not run it.\n"
          "  --help, --version\n\n"
-         "Any -ebs_, -cupti or -gpu_ option implies -ebs, and any\n-cupti_pc_ option -cupti_pc.");
+         "Any -ebs_, -cupti, -gpu_ or -openacc option implies -ebs, and any\n"
+         "-cupti_pc_ option -cupti_pc.");
 }
 
 static void print_source(const char *name, const char *problem, void *wanted) {
@@ -111,7 +112,7 @@ static bool apply_setting_flag(const char *argument) {
                    setting->placeholder ? setting->placeholder : "1", setting->help);
         setenv(setting->variable, *rest ? rest + 1 : "1", 1);
         if (after_prefix(argument, "-ebs_") || after_prefix(argument, "-cupti") ||
-            after_prefix(argument, "-gpu_"))
+            after_prefix(argument, "-gpu_") || id == SETTING_OPENACC)
             setenv(setting_definitions[SETTING_SAMPLING].variable, "1", 1);
         if (after_prefix(argument, "-cupti_pc_"))
             setenv(setting_definitions[SETTING_CUPTI_PC].variable, "1", 1);

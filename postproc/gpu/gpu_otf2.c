@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Each operation is one new frame. A metric event has room for 255 values. */
-enum { UNWIND_DISTANCE = 2, BYTES_ATTRIBUTE = 0, MAX_METRICS = UINT8_MAX };
+enum { UNWIND_DISTANCE = 2, MAX_METRICS = UINT8_MAX };
 
 struct location {
     OTF2_EvtWriter *writer;
@@ -215,6 +215,9 @@ static void define_activities(struct definitions *out) {
                 out->writer, context_of(layout, i), region_of(layout, i),
                 OTF2_UNDEFINED_SOURCE_CODE_LOCATION, OTF2_UNDEFINED_CALLING_CONTEXT);
     }
+}
+
+void otf2_define_bytes(struct definitions *out) {
     OTF2_StringRef bytes = otf2_string(out, "bytes");
     OTF2_GlobalDefWriter_WriteAttribute(out->writer, BYTES_ATTRIBUTE, bytes, bytes,
                                         OTF2_TYPE_UINT64);
@@ -241,5 +244,6 @@ void otf2_write_gpu_definitions(struct definitions *out) {
     if (!out->layout->gpu) return;
     define_locations(out);
     define_activities(out);
+    otf2_define_bytes(out);
     define_metrics(out);
 }

@@ -12,4 +12,8 @@ void otf2_write_gpu_events(OTF2_Archive *archive, struct otf2_layout *layout);
 /* Last, and after the events. */
 void otf2_write_gpu_definitions(struct definitions *out);
 
+/* The attribute of transfers. The call above defines it, if there is a GPU. */
+enum { BYTES_ATTRIBUTE = 0 };
+void otf2_define_bytes(struct definitions *out);
+
 #endif

@@ -35,11 +35,6 @@ void launch_paths_resolve(struct gpu_profile *gpu, struct trie *sites) {
     names_resolve(&gpu->names, sites, &gpu->cpu->run->modules);
 }
 
-static bool has_any_prefix(const char *text, const char *const *prefixes) {
-    while (*prefixes && !g_str_has_prefix(text, *prefixes)) prefixes++;
-    return *prefixes;
-}
-
 static const struct function *function_of(const struct gpu_profile *gpu, uint32_t frame) {
     return names_function(&gpu->names, names_frame(&gpu->names, frame)->function);
 }

@@ -36,11 +36,7 @@ typedef void record_handler(struct reader *reader, const struct decoder *decoder
 
 static uint64_t site_of(void *data, uint64_t address) {
     const struct reader *reader = data;
-    if (address == EBS_FRAME_CUT || address == EBS_FRAME_LIMITED) return address;
-    const struct mapping *mapping =
-        map_find(reader->trace->main_thread->process->map, address, reader->epoch);
-    return mapping ? make_site(mapping->module, address - mapping->bias)
-                   : make_site(MODULE_UNKNOWN, address);
+    return map_site(reader->trace->main_thread->process->map, address, reader->epoch);
 }
 
 /* Leaves an extent for each window. */
@@ -205,20 +201,11 @@ static void take_metric(struct gpu_trace *trace, struct raw_record *record) {
                (struct spread){1, value, value, value});
 }
 
-static bool is_selected(const struct reader *reader, uint64_t time_us) {
-    const struct selection *selection = reader->cpu->selection;
-    if (!selection) return true;
-    int64_t since_start_us = process_epoch_us(reader->trace->main_thread->process, time_us) -
-                             reader->cpu->run->start_epoch_us;
-    return (!selection->from_us || since_start_us >= (int64_t)selection->from_us) &&
-           (!selection->to_us || since_start_us < (int64_t)selection->to_us);
-}
-
 static void take_gpu_record(struct reader *reader, const struct decoder *decoder,
                             struct raw_record *record) {
     struct gpu_trace *trace = reader->trace;
     trace->is_complete = record->type == EBS_RECORD_THREAD_END;
-    if (!is_selected(reader, decoder->time_us)) return;
+    if (!time_is_selected(reader->cpu, trace->main_thread->process, decoder->time_us)) return;
     if (record->type >= EBS_RECORD_GPU_KERNEL && record->type <= EBS_RECORD_GPU_MEMSET) {
         take_operation(reader, record, decoder->time_us);
     } else if (record->type == EBS_RECORD_GPU_SAMPLES) {

@@ -7,7 +7,7 @@
 #include "postproc/tree/activity.h"
 
 /* After those of enum thread_activity. */
-enum { CATEGORY_KERNEL = ACTIVITY_COUNT, CATEGORY_TRANSFER, CATEGORY_COUNT };
+enum { CATEGORY_KERNEL = ACTIVITY_COUNT, CATEGORY_TRANSFER, CATEGORY_OPENACC, CATEGORY_COUNT };
 
 static inline bool category_is_gpus(unsigned category) { return category >= CATEGORY_KERNEL; }
 

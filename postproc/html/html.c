@@ -1,6 +1,7 @@
 #include "postproc/html/html.h"
 
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/html/acc_rows.h"
 #include "postproc/html/code.h"
 #include "postproc/html/gpu_rows.h"
 #include "postproc/html/kernels.h"
@@ -129,6 +130,8 @@ void write_html(FILE *out, const struct profile *profile) {
     say_gpu_losses(gpu);
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func(g_free);
     if (gpu) add_gpu_rows(rows, &set, gpu, held);
+    struct acc_profile *acc = acc_profile_read(profile, true);
+    struct acc_rows *acc_rows = acc ? add_acc_rows(rows, &set, acc) : NULL;
     g_array_sort(rows, by_rank);
 
     GString *parts[PART_COUNT];
@@ -144,4 +147,6 @@ void write_html(FILE *out, const struct profile *profile) {
     contexts_clear(&contexts);
     stack_set_clear(&set);
     gpu_profile_free(gpu);
+    g_free(acc_rows);
+    acc_profile_free(acc);
 }

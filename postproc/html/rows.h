@@ -5,8 +5,9 @@
 
 #include "postproc/html/contexts.h"
 
-/* The page adds up the rows of a group, but never the GPU's with the CPU's. */
-enum row_group { CPU_ROWS, GPU_ROWS, ROW_GROUPS };
+/* The page adds up the rows of a group, but never the GPU's with the CPU's. OpenACC's rows tell of
+ * time that those have already, so they are only in the timeline. */
+enum row_group { CPU_ROWS, GPU_ROWS, OPENACC_ROWS, ROW_GROUPS };
 
 struct slicer;
 

@@ -12,6 +12,7 @@ static const struct {
     [ACTIVITY_OPENMP] = {"openmp", "OpenMP"},    [ACTIVITY_CUDA] = {"cuda", "CUDA"},
     [ACTIVITY_BLOCKED] = {"blocked", "Blocked"}, [ACTIVITY_IDLE] = {"idle", "Idle"},
     [CATEGORY_KERNEL] = {"kernel", "Kernels"},   [CATEGORY_TRANSFER] = {"transfer", "Transfers"},
+    [CATEGORY_OPENACC] = {"openacc", "OpenACC"},
 };
 
 /* The facts that a reader must not miss, unless they are minor. */

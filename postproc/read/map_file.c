@@ -135,3 +135,10 @@ const struct mapping *map_find(const GArray *map, uint64_t address, uint32_t epo
         module && module->is_generated ? find(map, SYMBOL_SPACE + address, epoch) : NULL;
     return symbol ? symbol : module;
 }
+
+uint64_t map_site(const GArray *map, uint64_t address, uint32_t epoch) {
+    if (address == EBS_FRAME_CUT || address == EBS_FRAME_LIMITED) return address;
+    const struct mapping *mapping = map_find(map, address, epoch);
+    return mapping ? make_site(mapping->module, address - mapping->bias)
+                   : make_site(MODULE_UNKNOWN, address);
+}

@@ -19,4 +19,7 @@ GArray *map_read(const char *path, struct modules *modules);
 /* The mapping that held `address` in `epoch`, or NULL. */
 const struct mapping *map_find(const GArray *map, uint64_t address, uint32_t epoch);
 
+/* The site that stands for one of a stack's addresses. */
+uint64_t map_site(const GArray *map, uint64_t address, uint32_t epoch);
+
 #endif

@@ -73,3 +73,8 @@ uint32_t string_table_add(struct string_table *table, const char *string) {
     g_ptr_array_add(table->strings, copy);
     return table->strings->len - 1;
 }
+
+bool has_any_prefix(const char *text, const char *const *prefixes) {
+    while (*prefixes && !g_str_has_prefix(text, *prefixes)) prefixes++;
+    return *prefixes;
+}

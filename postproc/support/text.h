@@ -3,6 +3,7 @@
 #define EBS_TEXT_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Appends `text`, with \xHH in place of control characters, of bytes that are not UTF-8, and of
@@ -17,6 +18,9 @@ void append_number(GString *text, uint64_t number);
 
 /* The part of `path` after its last slash. */
 const char *base_name(const char *path);
+
+/* `prefixes` ends with NULL. */
+bool has_any_prefix(const char *text, const char *const *prefixes);
 
 /* "s" unless `count` is 1. */
 const char *plural(uint64_t count);

@@ -10,6 +10,7 @@
 #include "postproc/symbols/pack.h"
 #include "postproc/symbols/plt.h"
 #include "postproc/symbols/symbol_table.h"
+#include "postproc/symbols/variables.h"
 
 struct module_symbols {
     const struct module_identity *identity;
@@ -23,7 +24,8 @@ struct module_symbols {
     struct symbol_table *table;
     struct debug_info *debug_info;
     struct plt *plt;
-    struct ranges unwound_functions;
+    struct ranges unwound_functions, variables;
+    bool has_read_variables;
 
     GHashTable *symbol_names; /* by struct symbol */
     GStringChunk *strings;
@@ -48,6 +50,7 @@ void symbols_close(struct module_symbols *symbols) {
     symbol_table_free(symbols->table);
     plt_free(symbols->plt);
     ranges_clear(&symbols->unwound_functions);
+    ranges_clear(&symbols->variables);
     elf_file_close(symbols->debug_file);
     elf_file_close(symbols->binary);
     g_hash_table_unref(symbols->symbol_names);
@@ -122,9 +125,23 @@ static void name_without_dwarf(struct module_symbols *symbols, uint64_t address,
     }
 }
 
+static void name_variable(struct module_symbols *symbols, uint64_t address,
+                          struct source_frame *frame) {
+    if (!symbols->has_read_variables)
+        symbols->variables = variables_read(symbols->binary, symbols->debug_file);
+    symbols->has_read_variables = true;
+    const char *symbol = variables_find(&symbols->variables, address);
+    if (symbol) frame->function = readable_name(symbols, symbol, "");
+    frame->named = symbol;
+}
+
 static size_t resolve_in_binary(struct module_symbols *symbols, uint64_t address,
                                 struct source_frame frames[MAX_INLINE_DEPTH]) {
     if (!symbols->table) load(symbols);
+    if (address & VARIABLE_ADDRESS) {
+        name_variable(symbols, address ^ VARIABLE_ADDRESS, frames);
+        return 1;
+    }
     size_t count =
         symbols->debug_info ? debug_info_resolve(symbols->debug_info, address, frames) : 1;
     if (!frames[0].named) frames[0].function = symbols->base_name;

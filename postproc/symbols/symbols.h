@@ -9,6 +9,9 @@
 /* In the module of named generated code, an address is a name's index above an offset. */
 enum { GENERATED_SIZE_BITS = 24 };
 
+/* Set in an address, it asks for the static variable there, in place of the function. */
+#define VARIABLE_ADDRESS ((uint64_t)1 << 47)
+
 /* What the map file says of a module. */
 struct module_identity {
     const char *path;     /* absolute, "[vdso]" or "[anon]" */

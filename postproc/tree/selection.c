@@ -154,3 +154,12 @@ void blank_hidden_stacks(const struct profile *profile, struct event_batch *batc
     for (size_t i = 0; profile->hidden_stacks && i < batch->count; i++)
         if (profile->hidden_stacks[batch->events[i].stack]) batch->events[i].stack = TRIE_ROOT;
 }
+
+bool time_is_selected(const struct profile *profile, const struct process *process,
+                      uint64_t time_us) {
+    const struct selection *selection = profile->selection;
+    if (!selection) return true;
+    int64_t since_start_us = process_epoch_us(process, time_us) - profile->run->start_epoch_us;
+    return (!selection->from_us || since_start_us >= (int64_t)selection->from_us) &&
+           (!selection->to_us || since_start_us < (int64_t)selection->to_us);
+}

@@ -27,6 +27,10 @@ bool name_matches(const char *pattern, const char *name);
 /* `patterns` may be NULL. */
 bool name_matches_any(char *const *patterns, const char *name);
 
+/* Whether a time in the process's raw files is in the selected part of the run. */
+bool time_is_selected(const struct profile *profile, const struct process *process,
+                      uint64_t time_us);
+
 /* The steps of profile_read(), which do nothing if the profile has no selection. */
 
 /* Drops the other threads. Fails if none is left. */

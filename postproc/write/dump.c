@@ -15,7 +15,7 @@
 static const struct record_layout {
     const char *name;
     bool has_stack;
-    const char *fields[EBS_GPU_FIELDS + 3];
+    const char *fields[EBS_ACC_FIELDS + 1];
 } LAYOUTS[] = {
     [EBS_RECORD_THREAD_BEGIN] = {"thread-begin", false, {"tid"}},
     [EBS_RECORD_THREAD_END] = {"thread-end", false, {"cause"}},
@@ -43,6 +43,10 @@ static const struct record_layout {
     [EBS_RECORD_GPU_LOSS] = {"gpu-loss", false, {"cause", "count"}},
     [EBS_RECORD_GPU_MEASURED] = {"gpu-measured", false, {"device", "name", "passes", "ns"}},
     [EBS_RECORD_GPU_METRIC] = {"gpu-metric", false, {"device", "name", "metric", "bits"}},
+    [EBS_RECORD_OPENACC] = {"openacc",
+                            true,
+                            {"kind", "flags", "ns", "duration", "bytes", "host", "owner", "name",
+                             "file", "function", "line"}},
 };
 
 static uint64_t same_address(void *data G_GNUC_UNUSED, uint64_t address) { return address; }

@@ -3,6 +3,8 @@
 #include "config.h"
 #include "postproc/gpu/gpu_otf2.h"
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/openacc/acc_otf2.h"
+#include "postproc/openacc/acc_profile.h"
 #include "postproc/probes/otf2_metrics.h"
 #include "postproc/support/messages.h"
 #include "postproc/team/shares.h"
@@ -154,6 +156,7 @@ void write_otf2(const struct results *results, const struct profile *profile,
         team_step_aside();
         archive.layout.gpu = gpu_profile_read(profile, true);
         say_gpu_losses(archive.layout.gpu);
+        archive.layout.acc = acc_profile_read(profile, true);
         team_step_back();
     }
     otf2_need_room(results, &archive.layout);
@@ -175,11 +178,13 @@ void write_otf2(const struct results *results, const struct profile *profile,
     for_own_threads(profile, "Writing events", write_location, &archive);
     team_sum(archive.layout.locations, profile->thread_count * sizeof *archive.layout.locations);
     if (team_leads()) otf2_write_gpu_events(handle, &archive.layout);
+    if (team_leads()) otf2_write_acc_events(handle, &archive.layout);
     OTF2_Archive_CloseEvtFiles(handle);
     OTF2_Archive_CloseDefFiles(handle);
     if (team_leads())
         otf2_write_definitions(OTF2_Archive_GetGlobalDefWriter(handle), &archive.layout);
     OTF2_Archive_Close(handle);
     gpu_profile_free(archive.layout.gpu);
+    acc_profile_free(archive.layout.acc);
     otf2_layout_clear(&archive.layout);
 }

@@ -1,6 +1,7 @@
 #include "postproc/write/otf2_definitions.h"
 
 #include "postproc/gpu/gpu_otf2.h"
+#include "postproc/openacc/acc_otf2.h"
 #include "postproc/probes/otf2_metrics.h"
 #include "postproc/support/arrays.h"
 
@@ -213,4 +214,5 @@ void otf2_write_definitions(OTF2_GlobalDefWriter *writer, struct otf2_layout *la
     otf2_define_metrics(&out);
     if (layout->style == OTF2_CALLING_CONTEXTS) write_contexts(&out);
     otf2_write_gpu_definitions(&out);
+    otf2_write_acc_definitions(&out);
 }

@@ -30,6 +30,8 @@ struct otf2_layout {
     struct location_summary *locations; /* for the events' writer to fill */
     struct gpu_profile *gpu;            /* or NULL */
     GArray *gpu_locations;
+    struct acc_profile *acc; /* or NULL */
+    struct acc_layout *acc_layout;
 
     struct string_table strings;
     struct trie sources;  /* node N + 1 is source location N: a file's string, and a line */

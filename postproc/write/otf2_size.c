@@ -1,6 +1,7 @@
 #include "postproc/write/otf2_size.h"
 
 #include "postproc/gpu/gpu_profile.h"
+#include "postproc/openacc/acc_profile.h"
 #include "postproc/probes/otf2_metrics.h"
 #include "postproc/team/shares.h"
 #include "postproc/team/team.h"
@@ -69,6 +70,8 @@ void otf2_need_room(const struct results *results, const struct otf2_layout *lay
     double bytes = (double)profile->thread_count * LOCATION;
     for (uint32_t i = 0; layout->gpu && i < layout->gpu->activities->len; i++)
         bytes += (double)gpu_activity(layout->gpu, i)->work.count * GPU_OPERATION;
+    for (uint32_t i = 0; layout->acc && i < layout->acc->operations.rows->len; i++)
+        bytes += (double)acc_operation(layout->acc, i)->work.count * GPU_OPERATION;
     double samples = 0, metrics = otf2_metric_count(profile->run);
     for (uint32_t i = 1; i < profile->stacks.count; i++) samples += (double)profile->costs[i].count;
     if (metrics > 0) bytes += samples * (metrics + 1) * METRIC;

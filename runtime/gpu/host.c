@@ -39,10 +39,7 @@ static bool attach(const struct gpu_plugin *attaching) {
 static void record_launch(uint64_t correlation) {
     struct thread *thread = current_thread;
     if (!thread || !thread_try_lock(thread)) return;
-    /* A limit on the depth would leave only the driver's frames. */
-    thread->unwinder.max_depth = 0;
-    struct stack stack = unwind_frame(&thread->unwinder, current_frame(), 0);
-    thread->unwinder.max_depth = process.settings.max_depth;
+    struct stack stack = thread_whole_stack(thread, current_frame());
     uint64_t time_us = monotonic_ns() / NS_PER_US, path = path_number(thread, &stack, time_us);
     thread_add_record(thread, RECORD(EBS_RECORD_GPU_LAUNCH, time_us, correlation, path), NULL);
     thread_unlock(thread);

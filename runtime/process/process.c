@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "runtime/gpu/host.h"
+#include "runtime/openacc/openacc.h"
 #include "runtime/probes/meters.h"
 #include "runtime/probes/phase.h"
 #include "runtime/probes/timers.h"
@@ -190,6 +191,9 @@ static void start_sampling(void) {
     if (!start_recording(source)) return;
     offer_nvtx();
     if (settings->gpu.traces) gpu_start();
+    if (settings->openacc && openacc_start) openacc_start();
+    if (settings->openacc && !openacc_start)
+        process_warn("OpenACC is not recorded: that needs the shared library, libebs.so");
     threads_start();
 }
 

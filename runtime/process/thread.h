@@ -78,6 +78,16 @@ bool thread_lock(struct thread *thread);
  * does. `thread` is the caller's own, or NULL to stay on the present stack. */
 void run_on_runtime_stack(struct thread *thread, void (*function)(void *), void *argument);
 
+/* The stack of a call into a library, of which the user's limit on the depth would leave only that
+ * library's frames. It needs the lock. */
+static inline struct stack thread_whole_stack(struct thread *thread, struct frame frame) {
+    unsigned max_depth = thread->unwinder.max_depth;
+    thread->unwinder.max_depth = 0;
+    struct stack stack = unwind_frame(&thread->unwinder, frame, 0);
+    thread->unwinder.max_depth = max_depth;
+    return stack;
+}
+
 /* These need the lock, and 16 KiB of stack. They return false if the record is lost. */
 bool thread_add_sample(struct thread *thread, uint64_t time_ns, const ucontext_t *context);
 bool thread_add_record(struct thread *thread, const struct record *record,

@@ -68,6 +68,8 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
     [SETTING_GPU_LAUNCHES] =
         {"TAU_GPU_LAUNCHES", "-gpu_launches", "N",
          "Measure the counters of each kernel's first N launches. Default: 10."},
+    [SETTING_OPENACC] = {"TAU_OPENACC", "-openacc", NULL,
+                         "Record OpenACC's regions, launches, waits and transfers. Default: off."},
     [SETTING_DIRECTORY] = {"PROFILEDIR", NULL, "DIR",
                            "Where traces go; created if missing. Default: the starting directory."},
     [SETTING_CONFIG] = {CONFIG_VARIABLE, NULL, "FILE",
@@ -280,5 +282,6 @@ bool settings_read(struct settings *settings, char *const *environment, struct t
     return !settings->sampling ||
            (settings_read_for_probes(settings, environment, problem) && read_ranks(&reading) &&
             read_source(&reading) && read_depth(&reading) && check_naming(&reading) &&
-            read_gpu(&reading) && read_gpu_metrics(&reading));
+            read_gpu(&reading) && read_gpu_metrics(&reading) &&
+            read_boolean(&reading, SETTING_OPENACC, &settings->openacc));
 }

@@ -27,6 +27,7 @@ enum setting_id {
     SETTING_GPU_METRICS,
     SETTING_GPU_KERNELS,
     SETTING_GPU_LAUNCHES,
+    SETTING_OPENACC,
     SETTING_DIRECTORY,
     SETTING_CONFIG,
     SETTING_VERBOSE,
@@ -65,6 +66,7 @@ struct settings {
     unsigned max_depth;             /* 0 for whole stacks */
     uint64_t delay_ns, duration_ns; /* 0 for none */
     struct gpu_settings gpu;
+    bool openacc;
 };
 
 /* Looks a variable up in a list like `environ`; getenv() is one of the things programs replace. */

@@ -78,6 +78,8 @@ enum ebs_record_type {
 
     EBS_RECORD_GPU_MEASURED = 80, /* device, kernel's name, passes, nanoseconds that it took */
     EBS_RECORD_GPU_METRIC = 81,   /* device, kernel's name, metric, the bits of a double */
+
+    EBS_RECORD_OPENACC = 88, /* enum ebs_acc_field; current stack */
 };
 
 enum ebs_end_cause { EBS_END_THREAD = 0, EBS_END_EXIT = 1, EBS_END_EXEC = 2, EBS_END_PAUSE = 3 };
@@ -151,6 +153,49 @@ enum ebs_gpu_loss {
     EBS_GPU_DRIVER_SAMPLES = 4,  /* taken in the driver's and CUPTI's own code */
     EBS_GPU_LOSSES
 };
+
+/* A span that a thread spent in OpenACC, which ended at the record's time. */
+enum ebs_acc_field {
+    EBS_ACC_KIND,
+    EBS_ACC_FLAGS,
+    EBS_ACC_END_NS, /* to add to the record's microseconds */
+    EBS_ACC_DURATION_NS,
+    EBS_ACC_BYTES, /* for a construct, those of the transfers in it */
+    EBS_ACC_HOST,  /* a transfer's address on the host */
+    EBS_ACC_OWNER, /* if that is in a module, an address in the module's code */
+    EBS_ACC_NAME,  /* these three are numbers of names, or 0 */
+    EBS_ACC_FILE,
+    EBS_ACC_FUNCTION,
+    EBS_ACC_LINE,
+    EBS_ACC_FIELDS
+};
+
+enum ebs_acc_kind {
+    EBS_ACC_COMPUTE = 1,
+    EBS_ACC_ENTER_DATA = 2,
+    EBS_ACC_EXIT_DATA = 3,
+    EBS_ACC_UPDATE = 4,
+    EBS_ACC_UPLOAD = 5,
+    EBS_ACC_DOWNLOAD = 6,
+    EBS_ACC_LAUNCH = 7,
+    EBS_ACC_WAIT = 8,
+    EBS_ACC_ARGUMENTS = 9, /* the upload of a kernel's arguments */
+    EBS_ACC_INIT = 10,
+    EBS_ACC_KINDS
+};
+
+enum ebs_acc_flag {
+    EBS_ACC_IMPLICIT = 1,
+    EBS_ACC_MAYBE_IMPLICIT = 2, /* a compute region made the transfer, for a clause or unasked */
+    EBS_ACC_ASYNC = 4,
+    EBS_ACC_ON_HOST = 8,
+};
+
+static inline int ebs_acc_is_construct(enum ebs_acc_kind kind) { return kind <= EBS_ACC_UPDATE; }
+
+static inline int ebs_acc_is_transfer(enum ebs_acc_kind kind) {
+    return kind == EBS_ACC_UPLOAD || kind == EBS_ACC_DOWNLOAD;
+}
 
 /* Markers that stand as the outermost frame of a stack that does not reach the thread's root. */
 enum {

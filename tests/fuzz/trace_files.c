@@ -1,6 +1,7 @@
 #include "tests/fuzz/trace_files.h"
 
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/openacc/acc_profile.h"
 #include "postproc/report/formats/formats.h"
 #include "postproc/report/request.h"
 #include "postproc/support/parallel.h"
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 static const char DEF[] =
-    "ebs-def 1\nrun r\nunit us\nclock 1 1\n"
+    "ebs-def 1\nrun r\nunit us\nclock 1 1\nopenacc 1\n"
     "timer 0 G outer\ntimer 1 G inner\nevent 0 size\nmetric 1 events faults\n";
 static const char MAP[] = "ebs-map 1\nmodule 0 0 40 1000 0 - 0 0 [anon]\nunload 2 40\n";
 static const struct {
@@ -75,6 +76,12 @@ static void check_moments(const struct moment *moments, size_t count, void *data
     }
 }
 
+static void check_edge(enum acc_edge edge G_GNUC_UNUSED, const struct acc_span *span G_GNUC_UNUSED,
+                       uint64_t time_ns, void *previous_ns) {
+    assert(time_ns >= *(uint64_t *)previous_ns);
+    *(uint64_t *)previous_ns = time_ns;
+}
+
 void read_trace_files(void) {
     g_autoptr(GPtrArray) processes = processes_find((char *[]){directory, NULL});
     g_autoptr(GPtrArray) runs = runs_group(processes);
@@ -89,5 +96,9 @@ void read_trace_files(void) {
     struct gpu_profile *gpu = gpu_profile_read(profile, false);
     write_overview(nowhere, profile, gpu);
     gpu_profile_free(gpu);
+    struct acc_profile *acc = acc_profile_read(profile, true);
+    if (acc && acc->threads->len)
+        acc_replay(acc, (struct acc_thread *)acc->threads->data, check_edge, &(uint64_t){0});
+    acc_profile_free(acc);
     profile_free(profile);
 }

@@ -215,6 +215,15 @@ def test_gpu_streams_kernels_and_stalls(show):
     assert [row[0] for row in page.table()] == ["add"]
 
 
+def test_openacc_is_in_the_timeline_and_counts_nowhere_else(show):
+    shutil.copytree(harness.TESTS / "openacc" / "recorded", "traces", copy_function=shutil.copyfile)
+    page = show("traces")
+    assert page.texts("#lane-names div")[-1] == "thread 0 OpenACC"
+    assert {"OpenACC", "Transfers"} <= set(page.texts(".legend"))
+    page.press("5")
+    assert len(page.table()) == 5 and not any("OpenACC" in row[0] for row in page.table())
+
+
 def test_filters_counters_and_losses(show):
     for rank in (0, 2):
         process = Process(pid=10 + rank, rank=rank, ranks=3, source="PAPI_TOT_INS", unit="events")

@@ -95,7 +95,7 @@ def test_library_needs_only_libc_and_exports_only_wrappers():
         for file in (library, libc)
     )
     if "pthread_create" in theirs:
-        ours -= {"ompt_start_tool", "InitializeInjectionNvtx2"}
+        ours -= {"acc_register_library", "ompt_start_tool", "InitializeInjectionNvtx2"}
         assert all(name.lower().startswith(("gomp_", "ebs_", "tau")) for name in ours - theirs)
 
 

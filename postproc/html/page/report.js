@@ -7,7 +7,7 @@ import { addTo } from "./numbers.js";
  * @property {string} name
  * @property {string} host
  * @property {number} rank
- * @property {number} group CPU_ROWS or GPU_ROWS
+ * @property {number} group CPU_ROWS, GPU_ROWS, or another for rows that are only in the timeline
  *
  * @typedef {object} FunctionInfo
  * @property {string} name

@@ -1,7 +1,7 @@
 // Lays out the timeline: its lanes, their names, the axis, the selection and the toolbar.
 import { button, byId, cssShare, element, fill, setStyle, swatch, switcher, tag } from "./dom.js";
 import { clamp, counted, formatMoment } from "./numbers.js";
-import { GPU_ROWS, report, rowTitle, sliceTime } from "./report.js";
+import { CPU_ROWS, GPU_ROWS, report, rowTitle, sliceTime } from "./report.js";
 import { idleRows, selection } from "./selection.js";
 import { remembered, state, update, within } from "./state.js";
 import { layering, paintLanes } from "./timeline_paint.js";
@@ -27,7 +27,7 @@ export const layout = remembered(
     const laneHeight = Math.min(roomy, Math.floor(LANES_HEIGHT / lanes.length));
     /** @type {Range} */
     const span = state.shownSpan ?? [0, report.slices];
-    const threads = rows.filter((row) => report.rows[row].group !== GPU_ROWS);
+    const threads = rows.filter((row) => report.rows[row].group === CPU_ROWS);
     return { rows, threads, lanes, laneHeight, span };
   },
 );

@@ -3,7 +3,7 @@ import { categoryColour, seriesColour, toRgb, wholeRun } from "./colours.js";
 import { isWork } from "./hot_spots.js";
 import { largest, sum } from "./numbers.js";
 import { found } from "./profile.js";
-import { GPU_ROWS, functionOfContext, report } from "./report.js";
+import { CPU_ROWS, functionOfContext, report } from "./report.js";
 import { remembered, state } from "./state.js";
 
 /** @typedef {{name: string, colour: string}} Layer */
@@ -124,7 +124,7 @@ export function paintLanes(canvas, lanes, laneHeight, span) {
 
   // A counter has no natural maximum, as time has: its busiest column fills a lane.
   const isCounter = (/** @type {number} */ lane) =>
-    report.counter !== "" && report.rows[lanes[lane][0]]?.group !== GPU_ROWS;
+    report.counter !== "" && report.rows[lanes[lane][0]]?.group === CPU_ROWS;
   const peaks = allWeights.map((weights, lane) =>
     isCounter(lane)
       ? largest(Array.from({ length: columns }, (_, x) => sum(columnOf(weights, x)))) /

@@ -130,6 +130,8 @@ void view_overview(struct report *report, const struct query *query) {
     add_callers(report, query);
     add_main_waits(report, query);
     report->advice = advise(report, query->sums);
+    if (def_value(report->profile->run->def, "openacc", NULL))
+        report->advice = "Next: ebs_report --view=openacc shows regions and transfers.";
     if (!query->gpu || query->is_of_gpu) return;
     add_gpu_facts(report, query->gpu);
     g_array_unref(add_gpu_activities(report, query));

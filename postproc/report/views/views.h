@@ -18,6 +18,7 @@ struct query {
     const struct gpu_profile *base_gpu; /* what `base` was made from, or NULL */
     const struct gpu_profile *counted; /* where GPU counters may be: `gpu`, another run's or NULL */
     bool is_of_gpu;                    /* the profile was made from that */
+    const struct acc_profile *acc;     /* the run's OpenACC records, or NULL */
 };
 
 typedef void view_function(struct report *report, const struct query *query);
@@ -30,6 +31,9 @@ view_function view_gpu;
 
 /* These need counters in its `counted`. The second has nvprof's tables, for CSV. */
 view_function view_gpu_metrics, view_nvprof_tables;
+
+/* It fails without the query's `acc`. */
+view_function view_openacc;
 
 /* These need PROFILE_BY_THREAD. */
 view_function view_ranks, view_threads;
