@@ -117,8 +117,16 @@ static void attach(void *argument) {
     thread_unlock(thread);
 }
 
+/* PAPI has cancellation points, and a thread that ended in one would keep its locks. */
+static void run_uncancelled(void (*function)(void *), struct thread *thread) {
+    int state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    run_on_runtime_stack(thread, function, thread);
+    pthread_setcancelstate(state, &state);
+}
+
 static void sample_this_thread(struct thread *thread) {
-    run_on_runtime_stack(thread, attach, thread);
+    run_uncancelled(attach, thread);
     pthread_setspecific(exit_key, thread);
     signals_unblock(thread->start.blocks_our_signal);
 }
@@ -145,7 +153,7 @@ static void on_thread_exit(void *argument) {
         pthread_setspecific(exit_key, argument);
         return;
     }
-    run_on_runtime_stack(thread, detach, thread);
+    run_uncancelled(detach, thread);
     if (!thread->recording) threads_release(thread);
 }
 

@@ -12,6 +12,7 @@ struct wait {
     uintptr_t function; /* to show below the frame, or 0 */
     uint64_t start_ns;  /* not set where there is a switch counter */
     bool is_open;
+    bool yields; /* it gives the CPU away, which the kernel counts as a preemption */
 };
 
 /* Clocks as they stood when last read, and what they have gained that is not yet in the trace. */

@@ -60,10 +60,11 @@ static uint64_t divide_time_off_cpu(struct thread *thread, uint64_t off_ns, uint
     struct switches switches =
         thread == current_thread ? own_switches(&thread->clock.ledger) : (struct switches){1, 1};
     uint64_t wait_ns = 0;
-    if (wait->is_open && switches.voluntary) {
+    uint64_t *its_switches = wait->yields ? &switches.involuntary : &switches.voluntary;
+    if (wait->is_open && *its_switches) {
         wait_ns = min_u64(off_ns, now - wait->start_ns);
         off_ns -= wait_ns;
-        switches.voluntary--;
+        --*its_switches;
     }
     uint64_t preempted_ns = off_ns;
     if (switches.voluntary)

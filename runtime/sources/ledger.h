@@ -55,6 +55,7 @@ static inline void open_wait(struct thread *thread, uintptr_t function, struct f
     struct wait *wait = &thread->clock.wait;
     if (!thread->clock.switch_counter) wait->start_ns = monotonic_ns();
     wait->function = function;
+    wait->yields = false;
     wait->frame.pc = frame.pc;
     wait->frame.sp = frame.sp;
     wait->frame.fp = frame.fp;
@@ -78,6 +79,8 @@ begin_wait(struct thread *thread, const void *function, struct wait *outer) {
     close_wait(thread);
     open_wait(thread, (uintptr_t)function, frame);
 }
+
+static inline void mark_wait_as_yield(struct thread *thread) { thread->clock.wait.yields = true; }
 
 static inline void end_wait(const struct wait *outer) {
     struct thread *thread = waiting_thread(); /* afresh: a coroutine may have changed threads */

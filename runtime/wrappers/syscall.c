@@ -30,6 +30,7 @@ static long open_for_papi(const struct perf_event_attr *attributes, long b, long
 static bool may_wait(long number) {
     switch (number) {
     case __NR_futex:
+    case __NR_sched_yield:
     case __NR_nanosleep:
     case __NR_clock_nanosleep:
     case __NR_read:
@@ -46,6 +47,7 @@ static bool may_wait(long number) {
 static __attribute__((noinline)) long wait_in(syscall_function *real, long number, ANY_PARAMETERS) {
     struct wait outer;
     begin_wait(current_thread, real, &outer);
+    if (number == __NR_sched_yield) mark_wait_as_yield(current_thread);
     long result = real(number, ANY_ARGUMENTS);
     end_wait(&outer);
     return result;

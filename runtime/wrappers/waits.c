@@ -38,7 +38,23 @@ long call_in_wait(ANY_PARAMETERS, any_function *function) {
     return result;
 }
 
+/* Ranks that share a core wait in this way. They use next to no CPU, so no sample is near. */
+static long call_that_yields(ANY_PARAMETERS, any_function *function) {
+    struct thread *thread = waiting_thread();
+    struct wait outer;
+    begin_wait(thread, function, &outer);
+    if (thread) mark_wait_as_yield(thread);
+    long result = function(ANY_ARGUMENTS);
+    end_wait(&outer);
+    return result;
+}
+
+#define YIELDS(name)                                                                               \
+    WRAPPER(long, name, ANY_PARAMETERS) { return call_that_yields(ANY_ARGUMENTS, REAL(name)); }
+
 /* clang-format off */
+YIELDS(sched_yield) YIELDS(thrd_yield)
+
 WAITS(sleep) WAITS(usleep) WAITS(nanosleep) WAITS(clock_nanosleep) WAITS(thrd_sleep)
 WAITS(pause) WAITS(sigsuspend)
 

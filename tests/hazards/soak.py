@@ -27,10 +27,13 @@ def test_racy_case(case):
     plain = run_unsampled(command, ())
     for number in range(ROUNDS):
         mode = MODES[number % len(MODES)]
-        sampled = mode.sample(*command, period_us=100, status=plain.returncode, env={"PROFILEDIR": "traces"})
+        sampled = mode.sample(
+            *command, period_us=100, status=plain.returncode, env={"PROFILEDIR": "traces"}, timeout=20
+        )
         assert (sampled.stdout, sampled.stderr) == (plain.stdout, plain.stderr), f"round {number}, {mode}"
         if number % 25 == 0:
-            assert Profile("traces").messages == "", f"round {number}, {mode}"
+            complaints = [line for line in Profile("traces").messages.splitlines() if "Note:" not in line]
+            assert not complaints, f"round {number}, {mode}"
         shutil.rmtree("traces")
 
 

@@ -38,7 +38,7 @@ static void cancel_threads(void) {
     for (int i = 0; i < 20; i++) {
         pthread_t thread = start_thread(i % 2 ? spin_for_ever : sleep_for_ever, &ms);
         void *result = NULL;
-        work(ms / 20);
+        if (i % 4 < 2) work(ms / 10); /* the others are cancelled as they start */
         CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0);
         CHECK(result == PTHREAD_CANCELED);
     }

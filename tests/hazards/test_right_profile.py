@@ -86,6 +86,12 @@ def test_openmp(mode, compiler):
         assert profile.stacks["[blocked]",] <= 0.1 * profile.inclusive("[blocked]"), "waits have stacks"
 
 
+@pytest.mark.parametrize("mode", (DEFAULT, FALLBACK), ids=str)
+def test_waiting_by_yielding_is_not_work(mode):
+    waited_us = float(mode.sample(build("hazards/yielding.c")).stdout) * 1000
+    assert Profile().inclusive("wait_for_turn") == pytest.approx(waited_us, rel=0.2)
+
+
 def test_two_private_openmp_runtimes():
     flags = ("hazards/openmp.c", "-fopenmp", "-shared", "-fPIC")
     plugins = build(*flags), build(*flags, compiler="clang")
