@@ -1,4 +1,5 @@
 #include "postproc/command.h"
+#include "postproc/gpu/gpu_profile.h"
 #include "postproc/openacc/acc_profile.h"
 #include "postproc/support/messages.h"
 #include "postproc/symbols/pack.h"
@@ -7,18 +8,35 @@
 
 #include <stdio.h>
 
-/* `packed` maps each file that has been tried to whether it was found. */
-static void pack_sources(const struct profile *profile, GHashTable *packed) {
-    const struct names *names = &profile->names;
+/* `packed` maps each file that has been tried to whether it was found. NULL packs none. */
+static void pack_source(GHashTable *packed, const struct run *run, uint32_t module,
+                        const char *file) {
+    if (!packed || !file || g_hash_table_contains(packed, file)) return;
+    g_autofree char *path = source_locate(modules_get(&run->modules, module), file);
+    g_hash_table_insert(packed, g_strdup(file),
+                        GINT_TO_POINTER(path && packed_source_add(file, path)));
+}
+
+static void pack_sources_of(GHashTable *packed, const struct run *run, const struct names *names) {
     for (size_t i = 0; i < names->frames->len; i++) {
         const struct frame *frame = names_frame(names, i);
-        if (!frame->file || g_hash_table_contains(packed, frame->file)) continue;
-        uint32_t module = names_function(names, frame->function)->module;
-        g_autofree char *path =
-            source_locate(modules_get(&profile->run->modules, module), frame->file);
-        g_hash_table_insert(packed, g_strdup(frame->file),
-                            GINT_TO_POINTER(path && packed_source_add(frame->file, path)));
+        pack_source(packed, run, names_function(names, frame->function)->module, frame->file);
     }
+}
+
+/* Reading each kind of profile resolves its names, and so packs them. */
+static void pack_run(GHashTable *packed, const struct run *run) {
+    struct profile *profile = profile_read(run, PROFILE_TOTALS);
+    pack_sources_of(packed, run, &profile->names);
+    struct gpu_profile *gpu = gpu_profile_read(profile, false);
+    if (gpu) pack_sources_of(packed, run, &gpu->names);
+    for (uint32_t i = 0; gpu && i < gpu->places.rows->len; i++)
+        pack_source(packed, run, MODULE_UNKNOWN, gpu_place(gpu, i)->file);
+    gpu_profile_free(gpu);
+    struct acc_profile *acc = acc_profile_read(profile, false);
+    if (acc) pack_sources_of(packed, run, &acc->names);
+    acc_profile_free(acc);
+    profile_free(profile);
 }
 
 static gboolean was_missing(void *name G_GNUC_UNUSED, void *found, void *data G_GNUC_UNUSED) {
@@ -44,10 +62,7 @@ int main(int argc, char **argv) {
         struct run *run =
             traces.run_id ? runs_choose(traces.runs, traces.run_id) : traces.runs->pdata[i];
         run_load(run);
-        struct profile *profile = profile_read(run, PROFILE_TOTALS);
-        if (!no_sources) pack_sources(profile, sources);
-        acc_profile_free(acc_profile_read(profile, false)); /* for the names that it asks for */
-        profile_free(profile);
+        pack_run(no_sources ? NULL : sources, run);
         if (packs_error()) fail("%s", packs_error());
     }
     unsigned missing = g_hash_table_foreach_remove(sources, was_missing, NULL);

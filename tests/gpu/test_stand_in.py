@@ -65,6 +65,17 @@ def test_operations_and_samples_lie_under_their_launches():
     }
 
 
+def test_launch_paths_are_packed():
+    record(f"{START} launch launch threads=2")
+    before = folded("time").stacks
+    run("ebs_pack")
+    hidden = program().rename(program().with_name("hidden"))
+    try:
+        assert folded("time").stacks == before
+    finally:
+        hidden.rename(program())
+
+
 def test_launches_know_their_timers_beside_other_metrics():
     record(f"{START} launch timer=solve launch launch", TAU_METRICS="CPU_TIME")
     assert (folded("time").total, folded("time").inclusive("[timer] solve")) == (3000, 2000)
