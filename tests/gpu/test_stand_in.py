@@ -69,11 +69,12 @@ def test_launch_paths_are_packed():
     record(f"{START} launch launch threads=2")
     before = folded("time").stacks
     run("ebs_pack")
-    hidden = program().rename(program().with_name("hidden"))
+    binary, _ = program()
+    hidden = binary.rename(binary.with_name("hidden"))
     try:
         assert folded("time").stacks == before
     finally:
-        hidden.rename(program())
+        hidden.rename(binary)
 
 
 def test_launches_know_their_timers_beside_other_metrics():
