@@ -96,12 +96,15 @@ static void begin(struct thread *thread) {
     thread->clock.user_ticks_ns = clock_ns(thread_clock(thread, CLOCK_USER_TICKS));
     thread->clock.all_ticks_ns = clock_ns(thread_clock(thread, CLOCK_ALL_TICKS));
     ledger_open(thread);
+    thread->clock.cpu_at_tick_ns = thread->clock.ledger.cpu_ns;
 }
 
 /* The program blocked our signal behind our back, and no stack tells where that time went. */
-static bool account_held_time(struct thread *thread, uint64_t user_ns, uint64_t all_ns) {
+static bool account_held_time(struct thread *thread, uint64_t user_ns) {
     if (user_ns < HELD_NS) return false;
-    ledger_add(thread, EBS_CLOCKS_UNSAMPLED, all_ns);
+    /* By the exact clock: over a minute, the ticks' error would outweigh the work nearby. */
+    ledger_add(thread, EBS_CLOCKS_UNSAMPLED,
+               excess(clock_ns(thread_clock(thread, CLOCK_EXACT)), thread->clock.cpu_at_tick_ns));
     return true;
 }
 
@@ -116,7 +119,7 @@ static void read_ticks(struct thread *thread, uint64_t *user_ns, uint64_t *all_n
 static void end(struct thread *thread) {
     uint64_t user_ns = 0, all_ns = 0;
     read_ticks(thread, &user_ns, &all_ns);
-    if (thread->clock.has_timer) account_held_time(thread, user_ns, all_ns);
+    if (thread->clock.has_timer) account_held_time(thread, user_ns);
     ledger_close(thread);
 }
 
@@ -140,12 +143,13 @@ static void on_tick(struct thread *thread, const ucontext_t *context) {
     uint64_t user_ns = 0, all_ns = 0;
     read_ticks(thread, &user_ns, &all_ns);
     uint64_t kernel_ns = excess(all_ns, user_ns);
-    if (!account_held_time(thread, user_ns, all_ns)) {
+    if (!account_held_time(thread, user_ns)) {
         if (ticks_interrupt_calls) add_tick(thread, kernel_ns, true, NULL);
         add_tick(thread, ticks_interrupt_calls ? user_ns : all_ns,
                  !ticks_interrupt_calls && kernel_ns > user_ns, context);
     }
     ledger_update(thread);
+    thread->clock.cpu_at_tick_ns = thread->clock.ledger.cpu_ns;
 }
 
 static void on_task_clock(struct thread *thread, const ucontext_t *context) {

@@ -39,6 +39,7 @@ struct clock_state {
     int timer;
     bool has_timer;
     uint64_t user_ticks_ns, all_ticks_ns; /* the thread's VIRT and PROF clocks at the last tick */
+    uint64_t cpu_at_tick_ns;              /* and its exact clock */
     uint64_t tick_credit_ns[2];           /* user, kernel */
 };
 

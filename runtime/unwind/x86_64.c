@@ -43,6 +43,12 @@ static const struct known_code known_code[] = {
     {{0x48, 0x8d, 0x3d, WORD, 0x48, 0x8d, ANY, WORD, 0x48, ANY, ANY, END},
      {{0, 0}, {7, 0}, {14, 0}},
      16},
+    /* __do_global_dtors_aux, under which a library's destructors run: its calls end at 25 and 30.
+     */
+    {{PUSH_RBP, 0x48, 0x83, 0x3d, WORD, 0x00, 0x48, 0x89, 0xe5, 0x74, ANY, 0x48, 0x8b, 0x3d, WORD,
+      0xe8, END},
+     {{0, 0}, {1, 8}, {14, 8}, {21, 8}, {25, 8}, {30, 8}},
+     1},
     /* Python's perf trampolines. Byte 5 is where their return address is looked up. */
     {{SUB_8_RSP, CALL_RCX, 0x48, 0x83, 0xc4, 0x08, 0xc3, END},
      {{0, 0}, {4, 8}, {5, 8}, {6, 8}, {10, 0}},

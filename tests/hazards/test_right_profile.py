@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import platform
 import shutil
 import signal
 import subprocess
@@ -72,7 +73,9 @@ def test_thread_kind(mode, kind):
 def test_thread_from_a_constructor_and_work_in_a_destructor(mode):
     library = build("hazards/constructor.c", "-shared", "-fPIC", name="libconstructor.so")
     program = build("hazards/endings.c", "-Wl,--no-as-needed", library)
-    check_unnoticed(mode, program, "exit", 1, work={"work_100_ms": 100, "work": 200})
+    profile = check_unnoticed(mode, program, "exit", 1, work={"work_100_ms": 100, "work": 200})
+    if platform.machine() == "x86_64":  # where the C runtime's own code has no CFI, but is known
+        assert profile.inclusive("work_at_exit") == profile.inclusive("_start", "work_at_exit") > 0
 
 
 @each_source
