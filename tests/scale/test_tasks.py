@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import MPIRUN, PREFIX, require, run
+from harness import MPIRUN, PREFIX, TESTS, require, run
 from instrumented import program, record
 from runs import Linked, unbalanced_run
 from test_recorded import made_up
@@ -84,7 +84,7 @@ def listed_in_help(title):
 
 REPORTS = [
     *(f"--view={view} --format=json" + " --base=traces" * (view == "diff")
-      for view in listed_in_help("Views")),
+      for view in listed_in_help("Views") if view != "openacc"),
     *(f"--format={name}" for name in listed_in_help("Formats")),
     "--metric=gpu-time --format=folded",
     "--view=threads --rank=1,4 --ignore=multiply --time=0.01-30",
@@ -94,6 +94,10 @@ REPORTS = [
 @pytest.mark.parametrize("options", REPORTS)
 def test_ebs_report(varied_run, options):
     check_same_as_alone(3, "ebs_report", *options.split(), "traces", output="out/report")
+
+
+def test_openacc():
+    check_same_as_alone(3, "ebs_report", "--view=openacc", TESTS / "openacc/recorded", output="out/report")
 
 
 @pytest.mark.parametrize("sampling", ["0", "1"])
