@@ -97,6 +97,7 @@ class Mode:
 
 DEFAULT, FALLBACK, PAPI, NETWORK = (Mode(name) for name in ("default", "fallback", "papi", "network"))
 SOURCES = (DEFAULT, FALLBACK, PAPI)
+each_source = pytest.mark.parametrize("mode", SOURCES, ids=str)
 
 
 def check_unnoticed(mode, *command, work=None, period_us=100, env=None, **options):

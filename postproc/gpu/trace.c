@@ -118,13 +118,9 @@ static uint32_t launch_stack(struct reader *reader, uint32_t correlation, uint64
     if (next + 1 < high && compare_launches(&launches[next], &latest) <= 0 &&
         compare_launches(&launches[next + 1], &latest) > 0)
         low = high = next + 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_launches(&launches[middle], &latest) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    if (low < high)
+        low += count_sorted_up_to(launches + low, high - low, sizeof *launches, &latest,
+                                  compare_launches);
     if (!low || launches[low - 1].correlation != correlation) return TRIE_ROOT;
     reader->last_launch = low - 1;
     return *TABLE_ROW(&reader->paths, uint32_t, 0, launches[low - 1].path, TRIE_ROOT);

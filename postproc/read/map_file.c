@@ -1,6 +1,7 @@
 #include "postproc/read/map_file.h"
 
 #include "postproc/read/text_file.h"
+#include "postproc/support/arrays.h"
 
 #include <string.h>
 
@@ -101,15 +102,7 @@ GArray *map_read(const char *path, struct modules *modules) {
 /* How many of the first `count` mappings sort no later than (start, epoch). */
 static size_t count_up_to(const struct mapping *all, size_t count, uint64_t start, uint64_t epoch) {
     const struct mapping key = {.start = start, .first_epoch = epoch};
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (compare_places(&all[middle], &key) <= 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return count_sorted_up_to(all, count, sizeof *all, &key, compare_places);
 }
 
 static const struct mapping *find(const GArray *map, uint64_t address, uint32_t epoch) {

@@ -10,4 +10,19 @@ void *new_array(size_t count, size_t size);
 
 #define NEW_ARRAY(type, count) ((type *)new_array(count, sizeof(type)))
 
+/* How many of `count` sorted items sort no later than `key`. */
+static inline size_t count_sorted_up_to(const void *items, size_t count, size_t size,
+                                        const void *key,
+                                        int (*compare)(const void *, const void *)) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (compare((const char *)items + middle * size, key) <= 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 #endif

@@ -15,16 +15,14 @@ from sampling import (  # noqa: F401
     FALLBACK,
     NETWORK,
     PAPI,
-    SOURCES,
     check_unnoticed,
+    each_source,
     plugin,
     raw_files,
     require_perf_events,
     shared_directory,
     user_directory,
 )
-
-each_source = pytest.mark.parametrize("mode", SOURCES, ids=str)
 
 
 @each_source

@@ -17,6 +17,7 @@ from sampling import (  # noqa: F401
     PAPI,
     SOURCES,
     check_unnoticed,
+    each_source,
     forbid,
     has_perf_events,
     plugin,
@@ -25,7 +26,6 @@ from sampling import (  # noqa: F401
     user_directory,
 )
 
-each_source = pytest.mark.parametrize("mode", SOURCES, ids=str)
 each_source_and_writer = pytest.mark.parametrize("mode", (*SOURCES, NETWORK), ids=str)
 
 
