@@ -6,6 +6,7 @@
 
 #include "config.h"
 #include "runtime/gpu/paths.h"
+#include "runtime/process/environment.h"
 #include "runtime/process/memory_map.h"
 #include "runtime/process/process.h"
 #include "runtime/settings/message.h"
@@ -88,7 +89,7 @@ void gpu_start(void) {
         process_warn("the GPU is not recorded: another profiler is attached, and CUDA takes one at "
                      "a time. Run without it, and without " INJECTION);
     } else {
-        process_export(INJECTION "=", variable);
+        environment_export(INJECTION "=", variable);
         is_offered = true;
     }
 }

@@ -7,6 +7,7 @@
 #include "runtime/openacc/gcc_driver.h"
 #include "runtime/openacc/interface.h"
 #include "runtime/openacc/spans.h"
+#include "runtime/process/environment.h"
 #include "runtime/process/memory_map.h"
 #include "runtime/process/process.h"
 #include "runtime/system/library.h"
@@ -120,7 +121,7 @@ static void name_ourselves(void) {
     const char *others = environment_value(environ, LIBRARIES);
     text_add(&text, LIBRARIES "=%s", runtime.path);
     if (others && *others) text_add(&text, ";%s", others);
-    if (!text_is_full(&text)) process_export(LIBRARIES "=", variable);
+    if (!text_is_full(&text)) environment_export(LIBRARIES "=", variable);
 }
 
 void openacc_start(void) {

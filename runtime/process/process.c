@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <gnu/lib-names.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "runtime/probes/meters.h"
 #include "runtime/probes/phase.h"
 #include "runtime/probes/timers.h"
+#include "runtime/process/environment.h"
 #include "runtime/process/modules.h"
 #include "runtime/process/perf_map.h"
 #include "runtime/process/signals.h"
@@ -25,8 +25,6 @@
 #include "runtime/unwind/rule.h"
 #include "runtime/wrappers/wrap.h"
 
-#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
-
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
 /* From combine.ld. */
@@ -35,7 +33,7 @@ extern const char ebs_text_end[] __attribute__((visibility("hidden")));
 
 struct process process;
 
-static char launch_variable[LAUNCH_TEXT_SIZE], metrics_problem[MAX_MESSAGE];
+static char metrics_problem[MAX_MESSAGE];
 static uint64_t start_ns;
 static bool has_joined_run;
 static _Atomic bool may_start_for_probes;
@@ -49,44 +47,6 @@ static void warn(void *message) {
 
 void process_warn(const char *message) {
     run_on_runtime_stack(current_thread, warn, (void *)message);
-}
-
-static void update_environment(void *unused) {
-    (void)unused;
-    TEXT_BUFFER(variable, LAUNCH_TEXT_SIZE);
-    launch_export(&process.launch, environ, &variable);
-    if (memcmp(launch_variable, variable.bytes, variable.length + 1) != 0)
-        memcpy(launch_variable, variable.bytes, variable.length + 1);
-}
-
-void process_update_environment(void) {
-    if (process.source) run_on_runtime_stack(current_thread, update_environment, NULL);
-}
-
-/* Like putenv(), of which shells have their own that is not ready before main(). */
-void process_export(const char *prefix, char *variable) {
-    size_t count = 0;
-    for (; environ && environ[count]; count++) {
-        if (!after_prefix(environ[count], prefix)) continue;
-        environ[count] = variable;
-        return;
-    }
-    char **longer = map_anonymous((count + 2) * sizeof *longer);
-    if (!longer) return;
-    if (count) memcpy(longer, environ, count * sizeof *longer);
-    longer[count] = variable;
-    environ = longer;
-}
-
-/* Children belong to our run, and read our tau.conf wherever they start. */
-static void export_to_children(void) {
-    static char config_variable[sizeof CONFIG_VARIABLE + PATH_MAX];
-    update_environment(NULL);
-    process_export(LAUNCH_VARIABLE "=", launch_variable);
-    if (!*process.settings.file.path) return;
-    struct text variable = text_in(config_variable, sizeof config_variable);
-    text_add(&variable, CONFIG_VARIABLE "=%s", process.settings.file.path);
-    process_export(CONFIG_VARIABLE "=", config_variable);
 }
 
 static void create_files(void *unused) {
@@ -135,7 +95,7 @@ static void join_run(void) {
     if (libc) system_clock_gettime = library_symbol(libc, "clock_gettime");
     launch_identify(&process.launch, environ, process.settings.given[SETTING_DIRECTORY]);
     messages_start("ebs", &process.launch);
-    export_to_children();
+    environment_export_run();
     TEXT_BUFFER(hint, 256);
     if (settings_find_misspelt(&process.settings, environ, &hint)) say_once("%s", hint.bytes);
 }
@@ -153,17 +113,8 @@ static bool start_recording(const struct source *source) {
     phase_start(settings, start_ns);
     process.source = source;
     signals_install();
-    pthread_atfork(process_update_environment, NULL, after_fork_in_child);
+    pthread_atfork(environment_update, NULL, after_fork_in_child);
     return true;
-}
-
-/* NVTX loads the library that this names. The loader knows us by that name; in a child without us,
- * NVTX finds none and does nothing. */
-static void offer_nvtx(void) {
-    static char variable[] = NVTX_VARIABLE "=libebs.so.0";
-    bool is_shared = library_symbol(NULL, "InitializeInjectionNvtx2");
-    if (is_shared && !environment_value(environ, NVTX_VARIABLE))
-        process_export(NVTX_VARIABLE "=", variable);
 }
 
 static void start_sampling(void) {
@@ -189,7 +140,7 @@ static void start_sampling(void) {
     }
     may_start_for_probes = false;
     if (!start_recording(source)) return;
-    offer_nvtx();
+    environment_offer_nvtx();
     if (settings->gpu.traces) gpu_start();
     if (settings->openacc && openacc_start) openacc_start();
     if (settings->openacc && !openacc_start)

@@ -23,12 +23,6 @@ void process_start_for_probes(void);
 /* False in a child that shares or has copied our memory without our knowing. Signal-safe. */
 bool process_is_sampled(void);
 
-/* Call before starting another program, as MPI_Init may have changed the environment. */
-void process_update_environment(void);
-
-/* Puts `variable`, which must last, into the environment. `prefix` is its "NAME=". */
-void process_export(const char *prefix, char *variable);
-
 /* Tells the user now, and the report later. `message` is a constant. Signal-safe. */
 void process_warn(const char *message);
 

@@ -3,7 +3,7 @@
 #include <features.h>
 #include <pthread.h>
 
-#include "runtime/process/process.h"
+#include "runtime/process/environment.h"
 #include "runtime/sources/ledger.h"
 #include "runtime/wrappers/waits.h"
 
@@ -26,7 +26,7 @@
 
 #define STARTS_A_PROGRAM(name)                                                                     \
     WRAPPER(long, name, ANY_PARAMETERS) {                                                          \
-        process_update_environment();                                                              \
+        environment_update();                                                                      \
         return call_that_waits(ANY_ARGUMENTS, REAL(name));                                         \
     }
 
