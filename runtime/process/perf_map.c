@@ -9,19 +9,22 @@
 #include "runtime/trace/process_files.h"
 
 /* With their keys, that leaves the map file within what readers take. */
-enum { MAX_COPIED = 32 << 20, CHUNK = 16 << 10, MAX_LINE = 1024 };
+enum { MAX_COPIED = 32 << 20, CHUNK = 16 << 10, MAX_LINE = 1024, MAX_ANCESTORS = 8 };
 
 struct perf_map {
     long pid;
     uint64_t copied, not_before_s;
 };
 
-/* A child goes on running code that its parent generated. */
-static struct perf_map parents, own;
+/* A child goes on running code that its ancestors generated. The nearest comes first. */
+static struct perf_map ancestors[MAX_ANCESTORS], own;
+static bool has_copied_ancestors;
 static atomic_flag copying;
 
 void perf_map_start(void) {
-    parents = (struct perf_map){own.pid, 0, own.not_before_s};
+    for (size_t i = MAX_ANCESTORS - 1; i > 0; i--) ancestors[i] = ancestors[i - 1];
+    ancestors[0] = (struct perf_map){own.pid, 0, own.not_before_s};
+    has_copied_ancestors = false;
     own = (struct perf_map){SYS(getpid), 0, clock_ns(CLOCK_REALTIME_COARSE) / NS_PER_S};
     atomic_flag_clear(&copying);
 }
@@ -61,8 +64,11 @@ static void copy(struct perf_map *map) {
 
 void perf_map_copy(void) {
     if (!own.pid || atomic_flag_test_and_set(&copying)) return;
-    if (parents.pid) copy(&parents);
-    parents.pid = 0;
+    for (size_t i = MAX_ANCESTORS; !has_copied_ancestors && i-- > 0;) {
+        struct perf_map from_its_start = ancestors[i];
+        if (from_its_start.pid) copy(&from_its_start);
+    }
+    has_copied_ancestors = true;
     copy(&own);
     atomic_flag_clear(&copying);
 }

@@ -15,7 +15,11 @@ def burn():
     while time.process_time() < end:
         sum(range(1000))
 def nap(): time.sleep(0.1)
-def in_child(): burn(); os._exit(0)
+def in_grandchild(): burn(); os._exit(0)
+def in_child():
+    burn()
+    if os.fork() == 0: in_grandchild()
+    os.wait(); os._exit(0)
 def outer():
     burn(); nap()
     if os.fork() == 0: in_child()
@@ -43,6 +47,7 @@ def test_python():
     whole = ("_start", "py::<module>", "py::outer")
     assert profile.inclusive(*whole, "py::burn") > 240000
     assert profile.inclusive(*whole, "py::in_child", "py::burn") > 120000
+    assert profile.inclusive(*whole, "py::in_child", "py::in_grandchild", "py::burn") > 120000
     assert profile.inclusive(*whole, "py::nap", "[blocked]") > 90000
     assert profile.share("[cut]") < 0.02
 
