@@ -1,25 +1,33 @@
-/* A device's rows hold its time. Its exact counts are user events, those of stalls as TAU names
- * them. */
+/* A device's rows hold its time. Its exact counts and its kernels' counters are user events, those
+ * of stalls as TAU names them. */
 #include "postproc/gpu/gpu_report.h"
 #include "postproc/probes/tau_folders.h"
+#include "postproc/symbols/demangle.h"
 #include "postproc/write/tau_file.h"
+
+#include <inttypes.h>
 
 struct user_events {
     struct string_table names;
-    GArray *values; /* of double */
+    GArray *values; /* of struct spread */
     GString *name;
 };
 
-static void append_activity(GString *text, const struct gpu_profile *gpu, uint32_t activity) {
+static void append_name(GString *text, const char *name) {
     size_t start = text->len;
-    append_text(text, gpu_activity(gpu, activity)->name, "=");
+    append_text(text, name, "=");
     shorten_text(text, start, MAX_TAU_NAME_BYTES);
 }
 
-static void add_event(struct user_events *events, double value) {
+static struct spread *named_event(struct user_events *events) {
     uint32_t number = string_table_add(&events->names, events->name->str);
     g_array_set_size(events->values, events->names.strings->len);
-    g_array_index(events->values, double, number) += value;
+    return &g_array_index(events->values, struct spread, number);
+}
+
+static void add_to_total(struct user_events *events, double value) {
+    struct spread *total = named_event(events);
+    *total = spread_of(total->sum + value);
 }
 
 static void add_launches(struct user_events *events, const struct gpu_profile *gpu,
@@ -28,8 +36,9 @@ static void add_launches(struct user_events *events, const struct gpu_profile *g
     double values[] = {(double)row->work.count, (double)row->work.ns / 1000,
                        (double)row->work.bytes};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        append_activity(g_string_assign(events->name, titles[i]), gpu, row->activity);
-        if (values[i] > 0) add_event(events, values[i]);
+        append_name(g_string_assign(events->name, titles[i]),
+                    gpu_activity(gpu, row->activity)->name);
+        if (values[i] > 0) add_to_total(events, values[i]);
     }
 }
 
@@ -38,22 +47,37 @@ static void add_stalls(struct user_events *events, const struct gpu_profile *gpu
     const struct code_place *place = gpu_place(gpu, row->place);
     GString *name = g_string_truncate(events->name, 0);
     append_text(name, gpu_reason(gpu, row->reason), "=");
-    append_activity(g_string_append_c(name, ' '), gpu, row->activity);
+    append_name(g_string_append_c(name, ' '), gpu_activity(gpu, row->activity)->name);
     if (place->file) {
         append_text(g_string_append(name, " [{"), place->file, "=");
         g_string_append_printf(name, "},{%u}]", place->line_or_offset);
     }
-    add_event(events, (double)row->samples);
+    add_to_total(events, (double)row->samples);
+}
+
+static void add_counter(struct user_events *events, const struct gpu_trace *trace,
+                        const struct trace_metric *row) {
+    const struct definition *metric =
+        gpu_definition(&trace->definitions, DEFINED_METRIC, row->metric);
+    if (metric->role == ROLE_AID) return;
+    g_autoptr(GString) kernel = g_string_new(NULL);
+    demangle(kernel, gpu_definition(&trace->definitions, DEFINED_NAME, row->kernel)->name);
+    append_name(g_string_truncate(events->name, 0), metric->name);
+    append_name(g_string_append(events->name, ": "), kernel->str);
+    spread_add(named_event(events), row->spread);
 }
 
 static void write_events(const struct results *results, const struct gpu_profile *gpu,
                          const struct device *device, const struct thread *thread) {
-    g_autoptr(GArray) values = g_array_new(FALSE, TRUE, sizeof(double));
+    g_autoptr(GArray) values = g_array_new(FALSE, TRUE, sizeof(struct spread));
     g_autoptr(GString) name = g_string_new(NULL);
     struct user_events events = {.values = values, .name = name};
     string_table_init(&events.names);
     FOR_EACH(const struct launches, row, device->launches.rows) add_launches(&events, gpu, row);
     FOR_EACH(const struct stalls, row, device->stalls.rows) add_stalls(&events, gpu, row);
+    FOR_EACH(const struct trace_metric, row, device->trace->metrics.rows) {
+        if (row->device == device->number) add_counter(&events, device->trace, row);
+    }
 
     struct result_file file;
     g_string_printf(name, "%s/profile.%u.0.%u", tau_profiles_folder(gpu->cpu->run), thread->node,
@@ -63,10 +87,10 @@ static void write_events(const struct results *results, const struct gpu_profile
         g_string_printf(file.text, "%u userevents\n# eventname numevents max min mean sumsqr\n",
                         values->len);
     for (size_t i = 0; i < values->len; i++) {
-        double value = g_array_index(values, double, i);
-        g_string_append_printf(file.text, "\"%s\" 1 %.16g %.16g %.16g %.16g\n",
-                               (char *)events.names.strings->pdata[i], value, value, value,
-                               value * value);
+        struct spread value = g_array_index(values, struct spread, i);
+        g_string_append_printf(file.text, "\"%s\" %" PRIu64 " %.16g %.16g %.16g %.16g\n",
+                               (char *)events.names.strings->pdata[i], value.count, value.max,
+                               value.min, spread_mean(value), value.sum_of_squares);
         result_spill(&file);
     }
     result_close(&file);

@@ -194,7 +194,7 @@ static void take_metric(struct gpu_trace *trace, struct raw_record *record) {
     spread_add(&TABLE_ROW(&trace->metrics, struct trace_metric, metric << 8 | device, kernel,
                           device, kernel, metric, {0})
                     ->spread,
-               (struct spread){1, value, value, value});
+               spread_of(value));
 }
 
 static void take_gpu_record(struct reader *reader, const struct decoder *decoder,

@@ -46,12 +46,17 @@ struct stall_count {
 /* The values of a metric over several launches. */
 struct spread {
     uint64_t count;
-    double min, max, sum;
+    double min, max, sum, sum_of_squares;
 };
+
+static inline struct spread spread_of(double value) {
+    return (struct spread){1, value, value, value, value * value};
+}
 
 static inline void spread_add(struct spread *all, struct spread part) {
     *all = (struct spread){all->count + part.count, all->count ? MIN(all->min, part.min) : part.min,
-                           all->count ? MAX(all->max, part.max) : part.max, all->sum + part.sum};
+                           all->count ? MAX(all->max, part.max) : part.max, all->sum + part.sum,
+                           all->sum_of_squares + part.sum_of_squares};
 }
 
 static inline double spread_mean(struct spread spread) { return spread.sum / (double)spread.count; }

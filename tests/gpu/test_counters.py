@@ -1,5 +1,7 @@
 """GPU counters, against the stand-in for CUPTI."""
 
+import pathlib
+
 import pytest
 
 import harness
@@ -38,6 +40,14 @@ def test_csv_has_nvprofs_columns():
         EVENT_HEADER,
         '"Stand-in (0)","first",2,"warps_launched",100,200,150,300',
     ]
+
+
+def test_tau_profiles_have_the_counters_that_were_asked_for():
+    record("kernel=_Z3addPfS_ kernel=_Z3addPfS_", "flop_count_sp")
+    run("ebs_process", "--profiles-only")
+    lines = [line for path in pathlib.Path("profiles").iterdir() for line in path.read_text().splitlines()]
+    events = [line for line in lines if ': add(float*, float*)"' in line and not line.startswith('"GPU ')]
+    assert events == [f'"flop_count_sp: add(float*, float*)" 2 800 400 600 {400**2 + 800**2}']
 
 
 def test_l2_slices_say_that_they_are_totals():
