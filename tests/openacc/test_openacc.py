@@ -184,3 +184,20 @@ def test_otf2(flags, with_cupti):
     place = f"at scenarios.c:{line('careless')}"
     assert not stack
     assert moved[f"[OpenACC] compute {place}", f"[OpenACC] upload field {place}"] == 10 * ARRAY
+
+
+def test_chrome_nests_the_spans_in_a_row_of_their_own():
+    events = json.loads(run("ebs_report", RECORDED, "--format=chrome").stdout)["traceEvents"]
+    rows = {event["tid"]: event["args"]["name"] for event in events if event.get("name") == "thread_name"}
+    assert len(rows) == sum(event.get("name") == "thread_name" for event in events)
+    spans = [event for event in events if event["ph"] != "M" and rows[event["tid"]] == "thread 0 OpenACC"]
+    assert [event["ts"] for event in spans] == sorted(event["ts"] for event in spans)
+    stack, entered = [], collections.Counter()
+    for event in spans:
+        if event["ph"] == "E":
+            assert stack.pop() == event["name"]
+        else:
+            stack.append(event["name"])
+            entered[tuple(stack)] += 1
+    place = f"at scenarios.c:{line('careless')}"
+    assert not stack and entered[f"[OpenACC] compute {place}", f"[OpenACC] upload field {place}"] == 10

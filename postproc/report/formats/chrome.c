@@ -1,6 +1,7 @@
 /* A slice begins and ends where a thread's stack changes. Complete events would be smaller, but
  * viewers cannot tell a caller from a callee that lasts as long. */
 #include "postproc/gpu/gpu_report.h"
+#include "postproc/openacc/acc_profile.h"
 #include "postproc/report/formats/formats.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/json.h"
@@ -20,9 +21,12 @@ struct writer {
     uint64_t size;
     const struct profile *profile;
     const struct gpu_profile *gpu; /* or NULL */
+    const struct acc_profile *acc; /* or NULL */
+    const struct process *process; /* the current one */
     struct call_tree tree;
     GPtrArray *names; /* of GString, for each label: the end of an event that begins it */
     GString *text;
+    GString *end;    /* of one event */
     GString *prefix; /* of the current thread's events */
     uint32_t node;
     GArray *entered;
@@ -87,14 +91,38 @@ static void add_name(struct writer *writer, const char *kind, size_t pid, size_t
                           "tid", (json_int_t)tid, "args", "name", json_text(name)));
 }
 
+/* Adds an event at a time on the raw files' clock. `fields` come after the time. */
+static void add_exact_event(struct writer *writer, uint64_t time_ns, const char *fields,
+                            const char *name) {
+    int64_t start_us = writer->profile->run->start_epoch_us - process_epoch_us(writer->process, 0);
+    time_ns -= MIN(time_ns, (uint64_t)MAX(0, start_us) * 1000);
+    g_string_printf(writer->end, ".%03" PRIu64 ",%s,\"name\":", time_ns % 1000, fields);
+    append_json(writer->end, json_text(name));
+    g_string_append_c(writer->end, '}');
+    add_event(writer, time_ns / 1000, writer->end->str, writer->end->len);
+}
+
+static void take_acc_edge(enum acc_edge edge, const struct acc_span *span, uint64_t time_ns,
+                          void *data) {
+    struct writer *writer = data;
+    add_exact_event(writer, time_ns, edge == ACC_ENTER ? "\"ph\":\"B\"" : "\"ph\":\"E\"",
+                    acc_operation(writer->acc, span->operation)->label);
+}
+
+static void add_openacc(struct writer *writer, const struct acc_thread *thread, size_t pid,
+                        size_t tid) {
+    g_autofree char *name = g_strdup_printf("thread %u OpenACC", thread->thread->number);
+    add_name(writer, "thread_name", pid, tid, name);
+    set_track(writer, pid, tid);
+    acc_replay(writer->acc, thread, take_acc_edge, writer);
+}
+
 /* Operations are measured and do not nest, so each is one complete event. */
 static void add_streams(struct writer *writer, const struct gpu_trace *trace, size_t pid,
                         size_t *last_tid) {
     struct trie streams;
     trie_init(&streams);
     g_autoptr(GString) text = g_string_new(NULL);
-    int64_t start_us =
-        writer->profile->run->start_epoch_us - process_epoch_us(trace->main_thread->process, 0);
     FOR_EACH(const struct operation, operation, trace->operations) {
         const struct trace_work *work =
             &g_array_index(trace->work.rows, struct trace_work, operation->work);
@@ -107,14 +135,10 @@ static void add_streams(struct writer *writer, const struct gpu_trace *trace, si
             g_string_printf(text, "GPU %u, stream %u", work->device, operation->stream);
             add_name(writer, "thread_name", pid, tid, text->str);
         }
-        uint64_t time_ns =
-            operation->start_ns - MIN(operation->start_ns, (uint64_t)MAX(0, start_us) * 1000);
-        g_string_printf(text, ".%03" PRIu64 ",\"ph\":\"X\",\"dur\":%.3f,\"name\":", time_ns % 1000,
-                        (double)(operation->end_ns - operation->start_ns) / 1000);
-        append_json(text, json_text(name));
-        g_string_append_c(text, '}');
         set_track(writer, pid, tid);
-        add_event(writer, time_ns / 1000, text->str, text->len);
+        g_string_printf(text, "\"ph\":\"X\",\"dur\":%.3f",
+                        (double)(operation->end_ns - operation->start_ns) / 1000);
+        add_exact_event(writer, operation->start_ns, text->str, name);
     }
     *last_tid += streams.count - 1;
     trie_clear(&streams);
@@ -124,10 +148,11 @@ static void add_streams(struct writer *writer, const struct gpu_trace *trace, si
 static void add_threads(struct writer *writer) {
     const struct profile *profile = writer->profile;
     g_autoptr(GString) name = g_string_new(NULL);
-    for (size_t i = 0, pid = 0, traces = 0, last_tid = profile->thread_count;
+    for (size_t i = 0, pid = 0, traces = 0, acc_threads = 0, last_tid = profile->thread_count;
          i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
         const struct def *def = &thread->process->def;
+        writer->process = thread->process;
         if (!i || thread[-1].process != thread->process) {
             g_string_printf(name, "%s on %s", base_name(def_value(def, "executable", "unknown")),
                             def_value(def, "host", "unknown"));
@@ -139,6 +164,12 @@ static void add_threads(struct writer *writer) {
         set_track(writer, pid, i + 1);
         uint64_t lead_us = profile->run->counts_events ? 0 : run_period(profile->run) / 2000;
         timeline_replay(profile, thread, lead_us, take_moments, writer);
+        if (writer->acc && acc_threads < writer->acc->threads->len) {
+            const struct acc_thread *next =
+                &g_array_index(writer->acc->threads, struct acc_thread, acc_threads);
+            if (next->thread == thread) add_openacc(writer, next, pid, ++last_tid);
+            acc_threads += next->thread == thread;
+        }
         if (!writer->gpu || traces == writer->gpu->traces->len) continue;
         const struct gpu_trace *trace =
             &g_array_index(writer->gpu->traces, struct gpu_trace, traces);
@@ -146,6 +177,10 @@ static void add_threads(struct writer *writer) {
         add_streams(writer, trace, pid, &last_tid);
         traces++;
     }
+}
+
+static double exact_events_size(uint64_t count, const char *name) {
+    return (double)count * (double)(2 * LONGEST_UNNAMED_EVENT + strlen(name));
 }
 
 /* As if each event left a whole stack and entered another, all of the longest name. */
@@ -158,7 +193,16 @@ static double largest_size(const struct writer *writer) {
     for (uint32_t i = 1; i < profile->stacks.count; i++)
         frames += (double)profile->costs[i].count *
                   writer->tree.nodes[writer->tree.node_of_stack[i]].depth;
-    return frames * (double)(2 * LONGEST_UNNAMED_EVENT + longest);
+    double size = frames * (double)(2 * LONGEST_UNNAMED_EVENT + longest);
+    for (uint32_t i = 0; writer->gpu && i < writer->gpu->activities->len; i++) {
+        const struct activity *activity = gpu_activity(writer->gpu, i);
+        size += exact_events_size(activity->work.count, activity->name);
+    }
+    for (uint32_t i = 0; writer->acc && i < writer->acc->operations.rows->len; i++) {
+        const struct acc_operation *operation = acc_operation(writer->acc, i);
+        size += exact_events_size(2 * operation->work.count, operation->label);
+    }
+    return size;
 }
 
 static void check_room(struct writer *writer, FILE *out) {
@@ -184,11 +228,15 @@ void write_chrome(FILE *out, const struct profile *profile) {
         append_json(end, json_text(names_function(&profile->names, i)->name));
         g_ptr_array_add(names, g_string_append_c(end, '}'));
     }
-    g_autoptr(GString) text = g_string_new("{\"traceEvents\":[\n"), prefix = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new("{\"traceEvents\":[\n"), prefix = g_string_new(NULL),
+                       end = g_string_new(NULL);
     g_autoptr(GArray) entered = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     struct gpu_profile *gpu = gpu_profile_read(profile, true);
     say_gpu_losses(gpu);
+    struct acc_profile *acc = acc_profile_read(profile, true);
     struct writer writer = {.gpu = gpu,
+                            .acc = acc,
+                            .end = end,
                             .profile = profile,
                             .names = names,
                             .text = text,
@@ -202,4 +250,5 @@ void write_chrome(FILE *out, const struct profile *profile) {
     spill(&writer);
     call_tree_clear(&writer.tree);
     gpu_profile_free(gpu);
+    acc_profile_free(acc);
 }
