@@ -152,17 +152,27 @@ static struct query make_query(const struct options *options, const struct view 
                           .function = options->function};
 }
 
-/* By default, the run before `run` among the same traces. */
+/* The same program counts more than the same kind of launch. */
+static int likeness(const struct run *a, const struct run *b) {
+    return 2 * (strcmp(def_value(a->def, "executable", ""), def_value(b->def, "executable", "")) ==
+                0) +
+           (a->def->has_rank == b->def->has_rank);
+}
+
+/* The latest of those before it that are most like it: a launcher may have a run of its own. */
+static const struct run *run_before(const GPtrArray *runs, const struct run *run) {
+    const struct run *best = NULL;
+    for (size_t i = 0; runs->pdata[i] != run; i++)
+        if (!best || likeness(runs->pdata[i], run) >= likeness(best, run)) best = runs->pdata[i];
+    if (!best) fail("there is no earlier run to compare with; name one with --base=DIR");
+    return best;
+}
+
 static const struct run *open_base(struct traces *base, const struct options *options,
                                    const struct traces *traces, const struct run *run) {
-    unsigned place = 0;
-    g_ptr_array_find(traces->runs, run, &place);
     bool is_named = options->base || options->base_run;
-    if (!is_named && !place)
-        fail("there is no earlier run to compare with; name one with --base=DIR");
     base->directories = g_strdupv(options->base ? options->base : traces->directories);
-    base->run_id =
-        g_strdup(is_named ? options->base_run : ((struct run *)traces->runs->pdata[place - 1])->id);
+    base->run_id = g_strdup(is_named ? options->base_run : run_before(traces->runs, run)->id);
     struct run *earlier = traces_open(base);
     if (run->metric) run_use_metric(earlier, run->metric);
     const char *source = def_value(run->def, "source", "unknown");
@@ -186,6 +196,8 @@ static void write_view(FILE *out, const struct report *report, const struct form
 /* The GPU's work, to show in place of the CPU's samples. */
 static const struct profile *weigh_by_gpu(struct gpu_stacks *stacks, struct gpu_profile *gpu,
                                           enum gpu_metric metric, const struct format *format) {
+    if (metric == GPU_SAMPLES && !gpu->samples && selects_times(gpu->cpu->selection))
+        fail("no sampled kernel ran in the selected time");
     if (metric == GPU_SAMPLES && !gpu->samples)
         fail("this run has no GPU samples; use --metric=gpu-time, or record with -cupti_pc");
     if (format->write_profile)
@@ -216,6 +228,8 @@ int main(int argc, char **argv) {
     if (query.is_of_gpu && is_html)
         command_refuse("--format=html holds the GPU's work too, and takes no --metric=%s",
                        options.metric);
+    if (query.is_of_gpu && options.filters.activities)
+        command_refuse("--metric=%s takes no --activity, which is a thread's", options.metric);
     if (options.metric && view->make == view_openacc)
         command_refuse("--view=openacc takes no --metric");
     struct selection selection =
@@ -225,6 +239,10 @@ int main(int argc, char **argv) {
     struct run *run =
         view->takes & TAKES_BASE ? traces_open(&traces) : traces_open_pair(&traces, &counted_run);
     if (options.metric && !query.is_of_gpu) run_use_metric(run, options.metric);
+    if (selects_times(&selection) && run_weighs_timers(run) && view->make != view_openacc &&
+        !is_gpu_view && !query.is_of_gpu)
+        fail("--time cannot cut the totals of timers, and this run has no samples of %s",
+             run_metric(run));
     const struct run *base_run =
         view->takes & TAKES_BASE ? open_base(&base_traces, &options, &traces, run) : NULL;
     struct output output;

@@ -203,7 +203,9 @@ static struct thread thread_for(const struct profile *cpu, const struct device *
                             .node = last->node,
                             .costs = g_array_new(FALSE, FALSE, sizeof(struct stack_cost))};
     while (last + 1 < cpu->threads + cpu->thread_count && last[1].node == thread.node) last++;
-    thread.number = (previous && previous->node == thread.node ? previous : last)->number + 1;
+    if (previous && previous->node == thread.node) last = previous;
+    thread.number = last->number + 1;
+    thread.place = last->place + 1;
     return thread;
 }
 

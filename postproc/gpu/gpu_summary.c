@@ -1,6 +1,7 @@
 #include "postproc/gpu/gpu_report.h"
 #include "postproc/report/summary.h"
 #include "postproc/support/messages.h"
+#include "postproc/tree/selection.h"
 
 #include <inttypes.h>
 
@@ -87,6 +88,9 @@ void add_gpu_facts(struct report *report, const struct gpu_profile *gpu) {
                  "%" PRIu64 " samples, one every %" PRIu64
                  " cycles of a busy multiprocessor; %" PRIu64 " more in CUDA's own code",
                  gpu->samples, period, count_losses(gpu, EBS_GPU_DRIVER_SAMPLES));
+    if (period && selects_times(gpu->cpu->selection))
+        ADD_FACT(report, false, "Estimate",
+                 "each kernel has the share of its samples that --time has of its time");
     size_t without_losses = report->facts->len;
     add_gpu_losses(report, gpu);
     if (report->facts->len == without_losses)

@@ -1,7 +1,7 @@
 /* For each kernel, copy and memset: its launch paths, stall reasons and source lines. */
 #include "postproc/gpu/gpu_report.h"
 #include "postproc/gpu/stalls.h"
-#include "postproc/report/short_name.h"
+#include "postproc/support/short_name.h"
 
 #include <string.h>
 
@@ -225,4 +225,5 @@ void view_gpu(struct report *report, const struct query *query) {
         add_places(&section);
     }
     add_gpu_counters(report, query);
+    if (!ranking->len) report->advice = "No kernel, copy or memset is selected.";
 }

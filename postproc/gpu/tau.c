@@ -81,7 +81,7 @@ static void write_events(const struct results *results, const struct gpu_profile
 
     struct result_file file;
     g_string_printf(name, "%s/profile.%u.0.%u", tau_profiles_folder(gpu->cpu->run), thread->node,
-                    thread->number);
+                    thread->place);
     result_extend(&file, results, name->str);
     if (values->len)
         g_string_printf(file.text, "%u userevents\n# eventname numevents max min mean sumsqr\n",

@@ -1,5 +1,6 @@
 #include "postproc/gpu/trace.h"
 
+#include "postproc/gpu/time_window.h"
 #include "postproc/read/map_file.h"
 #include "postproc/read/records.h"
 #include "postproc/support/arrays.h"
@@ -29,6 +30,7 @@ struct reader {
     struct table paths; /* of uint32_t: the stack of each number */
     GArray *launches;
     size_t last_launch;
+    struct table kernel_times; /* by device and name */
 };
 
 typedef void record_handler(struct reader *reader, const struct decoder *decoder,
@@ -126,7 +128,8 @@ static uint32_t launch_stack(struct reader *reader, uint32_t correlation, uint64
     return *TABLE_ROW(&reader->paths, uint32_t, 0, launches[low - 1].path, TRIE_ROOT);
 }
 
-static void take_operation(struct reader *reader, struct raw_record *record, uint64_t time_us) {
+static void take_operation(struct reader *reader, struct raw_record *record, uint64_t time_us,
+                           bool is_selected) {
     struct gpu_trace *trace = reader->trace;
     uint64_t fields[EBS_GPU_FIELDS];
     for (size_t i = 0; i < EBS_GPU_FIELDS; i++)
@@ -134,6 +137,14 @@ static void take_operation(struct reader *reader, struct raw_record *record, uin
     uint64_t bytes = record->type == EBS_RECORD_GPU_KERNEL ? 0 : bounded_field(record, MAX_AMOUNT);
     uint32_t detail = record->type == EBS_RECORD_GPU_MEMSET ? 0 : bounded_field(record, MAX_NUMBER);
     if (record->fields.failed) return;
+    if (record->type == EBS_RECORD_GPU_KERNEL && selects_times(reader->cpu->selection)) {
+        struct kernel_time *time =
+            TABLE_ROW(&reader->kernel_times, struct kernel_time, fields[EBS_GPU_DEVICE], detail,
+                      .device = fields[EBS_GPU_DEVICE], .name = detail);
+        time->all_ns += (double)fields[EBS_GPU_DURATION_NS];
+        if (is_selected) time->selected_ns += (double)fields[EBS_GPU_DURATION_NS];
+    }
+    if (!is_selected) return;
 
     struct trace_work first = {.device = fields[EBS_GPU_DEVICE],
                                .stack = launch_stack(reader, fields[EBS_GPU_CORRELATION], time_us),
@@ -201,14 +212,14 @@ static void take_gpu_record(struct reader *reader, const struct decoder *decoder
                             struct raw_record *record) {
     struct gpu_trace *trace = reader->trace;
     trace->is_complete = record->type == EBS_RECORD_THREAD_END;
-    if (!time_is_selected(reader->cpu, trace->main_thread->process, decoder->time_us)) return;
+    bool is_selected = time_is_selected(reader->cpu, trace->main_thread->process, decoder->time_us);
     if (record->type >= EBS_RECORD_GPU_KERNEL && record->type <= EBS_RECORD_GPU_MEMSET) {
-        take_operation(reader, record, decoder->time_us);
+        take_operation(reader, record, decoder->time_us, is_selected);
     } else if (record->type == EBS_RECORD_GPU_SAMPLES) {
         take_samples(trace, record, decoder->time_us);
-    } else if (record->type == EBS_RECORD_GPU_MEASURED) {
+    } else if (record->type == EBS_RECORD_GPU_MEASURED && is_selected) {
         take_measured(trace, record);
-    } else if (record->type == EBS_RECORD_GPU_METRIC) {
+    } else if (record->type == EBS_RECORD_GPU_METRIC && is_selected) {
         take_metric(trace, record);
     } else if (record->type == EBS_RECORD_GPU_LOSS) {
         uint64_t cause = record_field(record), count = bounded_field(record, MAX_AMOUNT);
@@ -240,6 +251,7 @@ void gpu_trace_read(struct gpu_trace *trace, const struct profile *cpu) {
     struct reader reader = {
         .trace = trace, .cpu = cpu, .launches = g_array_new(FALSE, FALSE, sizeof(struct launch))};
     table_init(&reader.paths, sizeof(uint32_t));
+    table_init(&reader.kernel_times, sizeof(struct kernel_time));
     read_launches(&reader);
     read_gpu_file(&reader);
     table_clear(&reader.paths);
@@ -248,6 +260,8 @@ void gpu_trace_read(struct gpu_trace *trace, const struct profile *cpu) {
     /* Last, as a running process defines a name before it uses it. */
     g_autofree char *def = process_shared_path(process, "def");
     gpu_definitions_read(&trace->definitions, def);
+    if (selects_times(cpu->selection)) select_gpu_samples(trace, reader.kernel_times.rows);
+    table_clear(&reader.kernel_times);
 }
 
 static int by_stream_and_start(const void *left, const void *right) {

@@ -1,8 +1,8 @@
 #include "postproc/html/code.h"
 
 #include "postproc/html/excerpts.h"
-#include "postproc/report/short_name.h"
 #include "postproc/support/arrays.h"
+#include "postproc/support/short_name.h"
 
 enum { MAX_NAME_BYTES = 1000, MAX_SHORT_NAME_BYTES = 120 };
 

@@ -1,7 +1,8 @@
 #include "postproc/html/thread_rows.h"
 
-/* Kernel time is seen only at ticks, which leaves gaps of about this size between the samples. */
-enum { MAX_SLACK_NS = 8000000, SLACKS_IN_THREAD = 400 };
+#include "postproc/tree/timeline.h"
+
+enum { MAX_SLACK_NS = MAX_TICK_GAP_US * 1000, SLACKS_IN_THREAD = 400 };
 
 struct replay {
     struct slicer *slicer;

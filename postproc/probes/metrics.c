@@ -65,6 +65,11 @@ void run_use_metric(struct run *run, const char *name) {
          g_strjoinv(", ", (char **)names->pdata));
 }
 
+bool run_weighs_timers(const struct run *run) {
+    return !run_is_sampled(run) ||
+           (g_strcmp0(run->metric, "TIME") == 0 && !probe_text(run->def->probes.metrics, 0));
+}
+
 struct event_source event_source_of(const struct run *run, const struct process *process) {
     struct event_source source = {.map = process->map, .counts_events = run->counts_events};
     /* A clock's samples tell where the CPU time went better than readings between them do. */
@@ -72,7 +77,7 @@ struct event_source event_source_of(const struct run *run, const struct process 
     if (run->metric && has_clock && strcmp(run->metric, "CPU_TIME") == 0) {
         source.weighing = WEIGH_CPU_TIME;
     } else if (run->metric || !run_is_sampled(run)) {
-        source.weighing = run_is_sampled(run) ? WEIGH_COUNTERS : WEIGH_TIMERS;
+        source.weighing = run_weighs_timers(run) ? WEIGH_TIMERS : WEIGH_COUNTERS;
         source.field = metric_field(&process->def, run_metric(run));
         source.counts_events = true;
     }

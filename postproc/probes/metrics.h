@@ -18,6 +18,9 @@ const char *run_metric(const struct run *run);
 bool run_is_sampled(const struct run *run);
 bool def_is_sampled(const struct def *def);
 
+/* Whether the run's metric was read by timers only: it has no samples, or they lack TIME. */
+bool run_weighs_timers(const struct run *run);
+
 /* The metric's place in the process's records, or -1. */
 int metric_field(const struct def *def, const char *name);
 

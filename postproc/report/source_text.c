@@ -18,8 +18,9 @@ static char *clean_line(const char *start, const char *end) {
 }
 
 struct source_text source_text_read(const struct run *run, uint32_t module, const char *path) {
-    g_autofree char *found = source_locate(modules_get(&run->modules, module), path);
-    g_autofree char *bytes = NULL;
+    struct source_file file =
+        source_locate(modules_get(&run->modules, module), path, run->start_epoch_us);
+    g_autofree char *found = file.path, *bytes = NULL;
     struct stat status;
     size_t size;
     if (!found || stat(found, &status) != 0 || status.st_size > MAX_BYTES ||
@@ -34,9 +35,7 @@ struct source_text source_text_read(const struct run *run, uint32_t module, cons
     }
     size_t count = lines->len;
     g_ptr_array_add(lines, NULL);
-    /* The date of a copy says nothing. */
-    bool changed = strcmp(found, path) == 0 && run->start_epoch_us &&
-                   status.st_mtime > (time_t)(run->start_epoch_us / G_USEC_PER_SEC);
+    bool changed = run->start_epoch_us && file.edited_us > run->start_epoch_us;
     return (struct source_text){(char **)g_ptr_array_free(lines, FALSE), count, changed};
 }
 

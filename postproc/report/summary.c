@@ -172,12 +172,12 @@ static void add_total(struct report *report) {
     add_selection(report);
     if (!selection || !profile->hidden_weight)
         ADD_FACT(report, false, "Total", "%s over all threads", total);
-    else if (selection->names || selection->ignored ||
+    else if (selection->names || selection->ignored || selection->timers ||
              selection->hidden_activities != 1U << ACTIVITY_IDLE)
         ADD_FACT(report, false, "Total", "%s over all threads, of %s in all stacks", total,
                  report_amount(report, profile->weight + profile->hidden_weight));
     else
-        ADD_FACT(report, false, "Total", "%s over all threads, without %s idle in libraries' own",
+        ADD_FACT(report, false, "Total", "%s over all threads, without %s in idle library threads",
                  total, report_amount(report, profile->hidden_weight));
 }
 
@@ -202,8 +202,7 @@ static void add_split(struct report *report, const struct activity_cost *sums) {
 
 /* The tally is of whole threads, so it says nothing of a time window. */
 static void add_preemption(struct report *report, const struct tally *tally) {
-    const struct selection *selection = report->profile->selection;
-    if (!tally->preempted_ns || (selection && (selection->from_us || selection->to_us))) return;
+    if (!tally->preempted_ns || selects_times(report->profile->selection)) return;
     double share =
         100 * (double)tally->preempted_ns / (double)(tally->preempted_ns + tally->cpu_ns);
     if (share >= MINOR_PERCENT)

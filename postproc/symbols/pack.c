@@ -2,7 +2,6 @@
 #include "postproc/symbols/pack.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
@@ -33,11 +32,11 @@ void packs_record_into(const char *directory) { recording = g_strdup(directory);
 const char *packs_error(void) { return first_error; }
 
 /* Flat, whatever the key holds, and still telling what it is. */
-static char *name_in_pack(const char *kind, const char *key, const char *path) {
+static char *name_in_pack(const char *prefix, const char *key, const char *path) {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
     g_autofree char *base = g_path_get_basename(path);
     g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".+-", '_');
-    return g_strdup_printf(PACK_FOLDER "/%s-%.16s-%.100s", kind, digest, base);
+    return g_strdup_printf("%s%.16s-%.100s", prefix, digest, base);
 }
 
 static bool is_file_within(const char *path, off_t limit, struct stat *status) {
@@ -97,7 +96,7 @@ struct packed_names *packed_names_open(const struct module_identity *identity) {
                                : g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", identity->size,
                                                  identity->mtime_ns, identity->path);
     struct packed_names *names = g_new(struct packed_names, 1);
-    *names = (struct packed_names){name_in_pack("names", key, identity->path),
+    *names = (struct packed_names){name_in_pack(PACK_FOLDER "/names-", key, identity->path),
                                    g_hash_table_new(NULL, NULL),
                                    g_array_new(FALSE, FALSE, sizeof(struct source_frame)),
                                    g_string_chunk_new(4096), recording ? g_string_new("") : NULL};
@@ -153,21 +152,46 @@ void packed_names_add(struct packed_names *names, uint64_t address,
     }
 }
 
-char *packed_source_find(const char *name) {
-    g_autofree char *packed = name_in_pack("source", name, name);
-    return find_in_packs(packed, MAX_SOURCE_SIZE);
+static void take_if_nearer(struct source_file *nearest, const char *folder, const char *entry,
+                           uint64_t run_start_us) {
+    struct source_file copy = {0};
+    char *end = NULL;
+    copy.edited_us = g_ascii_strtoull(entry, &end, 10);
+    if (*end != '-') return;
+    copy.packed_us = g_ascii_strtoull(end + 1, &end, 10);
+    if (*end || copy.packed_us < run_start_us ||
+        (nearest->path && copy.packed_us >= nearest->packed_us))
+        return;
+    g_autofree char *path = g_build_filename(folder, entry, NULL);
+    if (!is_file_within(path, MAX_SOURCE_SIZE, &(struct stat){0})) return;
+    g_free(nearest->path);
+    *nearest = copy;
+    nearest->path = g_steal_pointer(&path);
 }
 
-bool packed_source_add(const char *name, const char *path) {
-    g_autofree char *packed = name_in_pack("source", name, name), *bytes = NULL;
+struct source_file packed_source_find(const char *name, uint64_t run_start_us) {
+    g_autofree char *packed = name_in_pack(PACKED_SOURCES "/", name, name);
+    struct source_file nearest = {0};
+    for (const GSList *directory = directories; directory; directory = directory->next) {
+        g_autofree char *folder = g_build_filename(directory->data, packed, NULL);
+        g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+        for (const char *entry; entries && (entry = g_dir_read_name(entries));)
+            take_if_nearer(&nearest, folder, entry, run_start_us);
+    }
+    return nearest;
+}
+
+bool packed_source_add(const char *name, const struct source_file *file) {
+    g_autofree char *folder = name_in_pack(PACKED_SOURCES "/", name, name), *bytes = NULL;
     struct stat status;
     size_t size = 0;
-    if (!is_file_within(path, MAX_SOURCE_SIZE, &status) ||
-        !g_file_get_contents(path, &bytes, &size, NULL))
+    if (!is_file_within(file->path, MAX_SOURCE_SIZE, &status) ||
+        !g_file_get_contents(file->path, &bytes, &size, NULL))
         return false;
-    /* Its time tells whether it was edited after the run, and it stays as private as it was. */
+    /* The times are in the name, as copying a directory changes its files' own. */
+    g_autofree char *packed =
+        g_strdup_printf("%s/%" PRIu64 "-%" PRIu64, folder, file->edited_us, file->packed_us);
     g_autofree char *copy = save(packed, bytes, size);
-    chmod(copy, (status.st_mode & 0644) | 0600);
-    utimensat(AT_FDCWD, copy, (struct timespec[]){status.st_atim, status.st_mtim}, 0);
+    chmod(copy, (status.st_mode & 0644) | 0600); /* as private as it was */
     return true;
 }

@@ -6,6 +6,7 @@
 #include "postproc/symbols/symbols.h"
 
 #define PACK_FOLDER "ebstrace.pack"
+#define PACKED_SOURCES PACK_FOLDER "/sources"
 
 /* Packs are sought in these trace directories too. Call it before any module is opened. */
 void packs_use(char *const *directories);
@@ -30,10 +31,17 @@ size_t packed_names_find(const struct packed_names *names, uint64_t address,
 void packed_names_add(struct packed_names *names, uint64_t address,
                       const struct source_frame *frames, size_t count);
 
-/* The packed copy of the source file that a frame names, or NULL. The caller frees it. */
-char *packed_source_find(const char *name);
+/* A file that holds a source. Times are since the Unix epoch. */
+struct source_file {
+    char *path;         /* NULL if there is none; else the caller frees it */
+    uint64_t edited_us; /* 0 if that is not known */
+    uint64_t packed_us; /* 0 if it is not in a pack */
+};
 
-/* Copies it from `path`. Returns false if that cannot be read, or is too large. */
-bool packed_source_add(const char *name, const char *path);
+/* The first copy of the source `name` that was packed after a run started. */
+struct source_file packed_source_find(const char *name, uint64_t run_start_us);
+
+/* Returns false if the file cannot be read, or is too large. */
+bool packed_source_add(const char *name, const struct source_file *file);
 
 #endif

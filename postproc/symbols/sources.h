@@ -2,10 +2,11 @@
 #ifndef EBS_SYMBOLS_SOURCES_H
 #define EBS_SYMBOLS_SOURCES_H
 
-#include "postproc/symbols/symbols.h"
+#include "postproc/symbols/pack.h"
 
-/* The path of a regular file that holds the source `name` of a frame in `module`, or NULL. Tries
- * the packs, the name itself, EBS_SOURCE_PATH and debuginfod. The caller frees it with g_free. */
-char *source_locate(const struct module_identity *module, const char *name);
+/* A regular file that holds the source `name` of a frame in `module`. Tries the packs, the name
+ * itself, EBS_SOURCE_PATH and debuginfod. */
+struct source_file source_locate(const struct module_identity *module, const char *name,
+                                 uint64_t run_start_us);
 
 #endif

@@ -13,9 +13,9 @@ struct rule {
 };
 
 static const struct rule MODULE_RULES[] = {
-    {"^(lib(c|pthread|dl|rt)[.-]|ld-|\\[vdso)", OWNER_SYSTEM},
+    {"^(lib(c|pthread|dl|rt)[.-]|ld-(linux|\\d)|\\[vdso)", OWNER_SYSTEM},
     {"^(libmpi([._]|ch|fort|cxx)|libopen-(pal|rte)\\.|libpmix?\\d*\\.|libuc[pst]\\.|libfabric\\.|"
-     "libpsm|mca_)",
+     "libpsm(2|_infinipath)\\.|mca_\\w+\\.so$)",
      OWNER_MPI},
     {"^lib(gomp|omp|iomp5|nvomp|craymp)[.-]", OWNER_OPENMP},
     {"^libcuda(rt)?[.-]", OWNER_CUDA},
@@ -24,7 +24,7 @@ static const struct rule MODULE_RULES[] = {
 
 /* For libraries that are linked statically. */
 static const struct rule FUNCTION_RULES[] = {
-    {"^P?MPI_[A-Z][a-z]", OWNER_MPI},
+    {"^P?MPI_[A-Z][a-z]\\w*$", OWNER_MPI},
     {"^(GOMP_|gomp_|__kmpc?_)", OWNER_OPENMP},
     {"^cuda(\\w+Synchronize|Memcpy\\w*|Malloc\\w*|Free\\w*|LaunchKernel)$", OWNER_CUDA},
 };

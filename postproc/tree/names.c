@@ -109,14 +109,20 @@ static void share_job(struct job *job, unsigned owner) {
     share_strings(job, owner);
 }
 
-/* `known` numbers a module's functions by name and file, from 1. A header's directory is left out
- * of that, as each compilation unit may spell it differently. */
+/* A header's directory is left out, as each compilation unit may reach it by another way. */
+static uint32_t file_key(const char *file) {
+    static const char *const HEADERS[] = {"h",   "hh",  "hpp", "hxx", "h++", "H",
+                                          "cuh", "inc", "inl", "ipp", "tcc", NULL};
+    if (!file) return 0;
+    const char *dot = strrchr(base_name(file), '.');
+    return g_str_hash(!dot || g_strv_contains(HEADERS, dot + 1) ? base_name(file) : file);
+}
+
+/* `known` numbers a module's functions by name and file, from 1. */
 static uint32_t add_function(struct names *names, struct trie *known, uint32_t first, uint64_t site,
                              const struct source_frame *source) {
     const char *file = source->function_file;
-    uint32_t number =
-        first - 1 +
-        trie_child(known, file ? g_str_hash(base_name(file)) : 0, (uintptr_t)source->function);
+    uint32_t number = first - 1 + trie_child(known, file_key(file), (uintptr_t)source->function);
     if (number == names->functions->len) {
         struct function function = {
             .name = keep(names->strings, source->function),
@@ -148,6 +154,7 @@ static void collect_job(struct names *names, struct job *job, struct frame_span 
         }
     }
     if (job->problem) say("%s", job->problem);
+    names->unreadable_modules += job->problem != NULL;
     trie_clear(&known);
     g_array_unref(job->frames);
     g_string_chunk_free(job->strings);

@@ -32,6 +32,7 @@ struct names {
     GArray *functions, *frames;
     struct frame_span *span_of_stack; /* for the innermost site of each stack */
     GStringChunk *strings;
+    unsigned unreadable_modules;
 };
 
 /* Says which modules cannot be read. */

@@ -49,6 +49,10 @@ static void find_threads(struct profile *profile) {
             struct thread thread = {.process = process,
                                     .tid = g_array_index(process->tids, unsigned, k)};
             if (thread.tid == EBS_GPU_THREAD) continue;
+            const struct thread *last =
+                list->len ? &g_array_index(list, struct thread, list->len - 1) : NULL;
+            if (last && last->process->def.rank == process->def.rank)
+                thread.number = last->number + 1;
             thread.path = process_path(process, "raw", thread.tid);
             g_array_append_val(list, thread);
         }
@@ -65,7 +69,7 @@ static void find_threads(struct profile *profile) {
         if (previous) {
             bool same_rank = previous->process->def.rank == thread->process->def.rank;
             thread->node = previous->node + !same_rank;
-            thread->number = same_rank ? previous->number + 1 : 0;
+            thread->place = same_rank ? previous->place + 1 : 0;
         }
         previous = thread;
     }

@@ -28,8 +28,10 @@ struct thread {
     unsigned tid; /* as in the file's name */
     char *path;
     struct raw_file file;
-    /* Without gaps: its rank's place among the ranks, and its own among that rank's threads. */
-    unsigned node, number;
+    unsigned number; /* among its rank's threads, those with unreadable files included */
+    /* As TAU needs them, without gaps: its rank's place among the ranks, and its own in the rank.
+     */
+    unsigned node, place;
     unsigned owner; /* the member of the team that reads it: see postproc/team/shares.h */
 
     struct tally tally;

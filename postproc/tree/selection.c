@@ -3,6 +3,7 @@
 #include "postproc/probes/totals.h"
 #include "postproc/support/arrays.h"
 #include "postproc/support/messages.h"
+#include "postproc/support/short_name.h"
 #include "postproc/tree/activity.h"
 
 void selection_clear(struct selection *selection) {
@@ -14,11 +15,22 @@ void selection_clear(struct selection *selection) {
     g_free(selection->description);
 }
 
-bool name_matches(const char *pattern, const char *name) {
+static bool occurs_in(const char *pattern, const char *name) {
     if (!strpbrk(pattern, "*?")) return strstr(name, pattern);
     g_autofree char *anywhere = g_strconcat("*", pattern, "*", NULL);
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     return g_pattern_match_simple(anywhere, valid);
+}
+
+bool name_matches(const char *pattern, const char *name) {
+    if (occurs_in(pattern, name)) return true;
+    if (!strpbrk(name, "<(")) return false;
+    g_autoptr(GString) shorter = g_string_new(NULL);
+    for (enum name_form form = NAME_NO_TEMPLATES; form <= NAME_NO_PARAMETERS; form++) {
+        append_name_form(g_string_truncate(shorter, 0), name, form);
+        if (occurs_in(pattern, shorter->str)) return true;
+    }
+    return false;
 }
 
 bool name_matches_any(char *const *patterns, const char *name) {
@@ -55,7 +67,7 @@ void select_threads(struct profile *profile) {
 void select_times(const struct profile *profile, const struct thread *thread,
                   struct event_batch *batch) {
     const struct selection *selection = profile->selection;
-    if (!selection || (!selection->from_us && !selection->to_us)) return;
+    if (!selects_times(selection)) return;
     /* On the raw file's clock. */
     int64_t start = profile->run->start_epoch_us - process_epoch_us(thread->process, 0);
     uint64_t from = MAX(0, start + (int64_t)selection->from_us);

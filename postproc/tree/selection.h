@@ -21,7 +21,12 @@ struct selection {
 
 void selection_clear(struct selection *selection);
 
-/* Whether `pattern`, in which * and ? are wild, occurs in `name`. */
+/* Accepts NULL. */
+static inline bool selects_times(const struct selection *selection) {
+    return selection && (selection->from_us || selection->to_us);
+}
+
+/* Whether `pattern`, in which * and ? are wild, occurs in `name` or in a short form of it. */
 bool name_matches(const char *pattern, const char *name);
 
 /* `patterns` may be NULL. */

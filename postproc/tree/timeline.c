@@ -1,5 +1,8 @@
 #include "postproc/tree/timeline.h"
 
+#include "postproc/probes/metrics.h"
+#include "postproc/support/messages.h"
+
 enum { BATCH = 1024 };
 
 struct timeline {
@@ -15,7 +18,9 @@ struct timeline {
     uint64_t settled_us; /* of the moment before the last */
     uint64_t length_us;  /* the time that the last moment stands for */
     uint64_t seen_us;    /* of the latest event */
+    uint64_t counted_us; /* the mean CPU time behind a counter's sample */
     bool open, waiting, with_timers;
+    bool omits_waits, in_gap;
 };
 
 static uint64_t before(uint64_t time_us, uint64_t span_us) {
@@ -57,16 +62,30 @@ static void add_wait(struct timeline *line, uint32_t stack, uint64_t end_us, uin
     line->waiting = true;
 }
 
+/* Where waits have no records, a stack must not seem to last through one. */
+static void show_gap(struct timeline *line, uint64_t time_us) {
+    const struct moment *previous = last(line);
+    if (previous->kind != MOMENT_STACK || !line->length_us ||
+        time_us <= previous->epoch_us + 2 * line->length_us + MAX_TICK_GAP_US)
+        return;
+    const struct trie_node *nodes = line->profile->stacks.nodes;
+    uint32_t timers = previous->stack;
+    while (timers && !site_is_timer(nodes[timers].label)) timers = nodes[timers].parent;
+    add(line, MOMENT_STACK, previous->epoch_us + line->length_us, timers);
+    line->length_us = 0;
+    line->in_gap = true;
+}
+
 /* A sample starts by its own time, or at the end of a wait. A tick stands for kernel time, in
  * which there are no samples, so it starts where the previous moment's own time ends. */
 static void add_running(struct timeline *line, const struct event *event, uint64_t time_us) {
-    if (line->waiting || event->kind == EVENT_TICK)
+    if (line->waiting || (event->kind == EVENT_TICK && !line->in_gap))
         time_us = MIN(time_us, last(line)->epoch_us + line->length_us);
     else
         time_us = before(time_us, line->lead_us);
     add(line, MOMENT_STACK, time_us, event->stack);
-    line->length_us = event->weight / 1000;
-    line->waiting = false;
+    line->length_us = line->counted_us ? line->counted_us : event->weight / 1000;
+    line->waiting = line->in_gap = false;
 }
 
 /* Its time is exact, so the stacks beside it give way. */
@@ -89,6 +108,7 @@ static void take_events(const struct event *events, size_t count, void *data) {
         if (event->kind == EVENT_BEGIN) set_open(line, false, line->seen_us);
         if (!line->open) set_open(line, true, time_us); /* its beginning may be lost */
         line->seen_us = time_us;
+        if (line->omits_waits) show_gap(line, time_us);
         if (event->kind == EVENT_END)
             set_open(line, false, time_us);
         else if (event->kind == EVENT_SAMPLE || event->kind == EVENT_TICK)
@@ -101,6 +121,13 @@ static void take_events(const struct event *events, size_t count, void *data) {
 }
 
 static void replay(struct timeline *line) {
+    const struct run *run = line->profile->run;
+    const struct tally *tally = &line->thread->tally;
+    if (run_weighs_timers(run))
+        say("the threads' timelines are empty: only timers' totals have this run's %s",
+            run_metric(run));
+    line->omits_waits = strcmp(run_metric(run), "TIME") != 0;
+    if (run->counts_events) line->counted_us = 1 + tally->cpu_ns / 1000 / MAX(1, tally->samples);
     profile_replay(line->profile, line->thread, take_events, line);
     set_open(line, false, line->seen_us);
     line->take(line->moments, line->count, line->data);

@@ -4,6 +4,9 @@
 
 #include "postproc/tree/profile.h"
 
+/* Kernel time is seen only at ticks, which leaves gaps of about this size between the samples. */
+enum { MAX_TICK_GAP_US = 8000 };
+
 enum moment_kind {
     MOMENT_OPEN, /* a thread starts. Each is closed before the next, and stacks lie between. */
     MOMENT_STACK,

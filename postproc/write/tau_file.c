@@ -71,8 +71,8 @@ static void add_thread(GString *xml, const struct thread *thread) {
     add_number(xml, "pid", thread->process->pid);
     add_number(xml, "tid", tally->kernel_tid);
     add_text(xml, "Trace File", base_name(thread->path));
-    g_autofree char *taken = g_strdup_printf("TAU_EBS_SAMPLES_TAKEN_%u", thread->number);
-    g_autofree char *dropped = g_strdup_printf("TAU_EBS_SAMPLES_DROPPED_TAU_%u", thread->number);
+    g_autofree char *taken = g_strdup_printf("TAU_EBS_SAMPLES_TAKEN_%u", thread->place);
+    g_autofree char *dropped = g_strdup_printf("TAU_EBS_SAMPLES_DROPPED_TAU_%u", thread->place);
     add_number(xml, taken, tally->samples + tally->ticks + tally->dropped);
     add_number(xml, dropped, tally->dropped);
 }
@@ -102,7 +102,7 @@ void tau_file_open(struct result_file *file, const struct results *results, cons
                    const struct profile *profile, const struct thread *thread, size_t rows,
                    const struct tau_timers *timers) {
     g_autofree char *name =
-        g_strdup_printf("%s/profile.%u.0.%u", folder, thread->node, thread->number);
+        g_strdup_printf("%s/profile.%u.0.%u", folder, thread->node, thread->place);
     result_open(file, results, name);
     GString *text = file->text;
     g_string_printf(text, "%zu templated_functions_MULTI_", rows + timers->row_count + 1);

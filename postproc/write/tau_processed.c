@@ -122,12 +122,12 @@ static void write_thread(size_t index, unsigned worker, void *data) {
     if (!run_is_sampled(profile->run)) return;
 
     g_autofree char *name = g_strdup_printf(EBS_FILE_PREFIX "processed.%u.%u.0.%u",
-                                            thread->process->pid, thread->node, thread->number);
+                                            thread->process->pid, thread->node, thread->place);
     result_open(&out.file, writer->results, name);
     g_string_printf(out.file.text,
                     "# thread: %u\n# node: %u\n# Format version: 0.2\n" TAU_PROCESSED_SIGNATURE
                     "time | 0 | 0 | 0 0 | timers | frames, innermost first\n# Metrics: ",
-                    thread->number, thread->node);
+                    thread->place, thread->node);
     append_tau_metric(out.file.text, profile->run);
     g_string_append_c(out.file.text, '\n');
     profile_replay(profile, thread, take_events, &out);

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 import harness
-from runs import Linked, unbalanced_run
+from runs import Linked, hybrid_run, unbalanced_run
 from traces import Library, Process, library
 
 # WebDriver's codes for keys.
@@ -188,6 +188,17 @@ def test_source_has_heat_and_only_nearby_text(show):
     source.unlink()
     show().press("4")
     assert [row[3:] for row in page.table()] == [["2", "// in solve"], ["64", "// in start"]]
+
+
+def test_blocked_time_is_the_self_of_the_function_that_waited(show):
+    Process().thread().sample("start solve", 10).blocked("start solve", 30_000).save()
+    found = functions(show())
+    assert found["solve"] == ("40.0 ms", "40.0 ms") and found["[blocked]"][0] == ""
+
+
+def test_waiting_workers_do_not_divide_a_serial_saving(show):
+    hybrid_run()
+    assert "30.0 ms" in show().find("#balance").text
 
 
 def test_a_line_that_functions_share_counts_each_stack_once(show):

@@ -272,3 +272,15 @@ def test_taus_own_readers(reader, metrics):
         rows = {row["Function"]: row for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)}
     assert float(rows["solve"]["Inclusive TIME"]) == pytest.approx(solve.inclusive)
     assert metrics == "TIME" or float(rows["nap"]["Inclusive CPU_TIME"]) < 10000
+
+
+def test_what_timers_alone_cannot_tell_is_not_made_up():
+    timers("nested", sampling="0")
+    assert "cannot cut the totals" in run("ebs_report", "--time=0.01-", status=1).stderr
+    assert "timelines are empty" in run("ebs_report", "--format=chrome").stderr
+
+
+def test_the_timers_give_time_beside_samples_of_cpu_time():
+    timers("nested", env={"TAU_EBS_SOURCE": "cputime"})
+    assert Profile(".", "--metric=TIME").inclusive("[timer] nap") > 10 * Profile().inclusive("[timer] nap")
+    assert Profile(".", "--metric=TIME").inclusive("[timer] nap") > 10_000

@@ -64,3 +64,13 @@ def unbalanced_run():
         thread.sample("libc:start_thread start mpi:MPI_Wait mpi:progress", 90 - work)
         thread.blocked("libc:start_thread start mpi:MPI_Wait libc:poll", 10_000).save()
         process.thread(1).blocked("libc:start_thread mpi:progress libc:poll", 100_000).save()
+
+
+def hybrid_run():
+    """Two ranks of four threads, which each work for 40 ms. Rank 1 then works alone for 60 ms."""
+    for rank in range(2):
+        process = Linked(pid=10 + rank, rank=rank, ranks=2)
+        thread = process.thread().sample("start multiply", 40)
+        thread.sample("start solve" if rank else "start mpi:MPI_Wait", 60).save()
+        for tid in (1, 2, 3):
+            process.thread(tid).sample("start multiply", 40).sample("start omp:spin", 60).save()

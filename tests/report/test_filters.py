@@ -6,7 +6,7 @@ import pathlib
 import pytest
 
 from harness import run
-from runs import Linked, unbalanced_run
+from runs import Linked, renamed, unbalanced_run
 from traces import Process, folded
 
 
@@ -73,3 +73,17 @@ def test_an_output_file_is_whole_or_as_it_was():
     assert "no/such: No such file" in run("ebs_report", "-o", "no/such", status=1).stderr
     assert "No space left" in run("ebs_report", "-o", "/dev/full", status=1).stderr
     assert "trace file" in run("ebs_report", "-o", "ebstrace.raw.100.0.0.0", status=1).stderr
+
+
+def test_a_lost_file_does_not_renumber_the_threads():
+    process = Process()
+    for tid in range(3):
+        process.thread(tid).sample("solve", tid + 1).save()
+    process.path("raw", 0).unlink()
+    assert (total("--thread=1"), total("--thread=2")) == (2, 3)
+
+
+def test_a_name_matches_as_a_table_shows_it():
+    module = renamed(solve="_ZN3geo12_GLOBAL__N_16helperEv")
+    Process(module=module).thread().sample("solve", 2).sample("multiply").save()
+    assert total("--name=geo::helper") == 2

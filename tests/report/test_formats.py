@@ -6,6 +6,8 @@ import io
 import json
 import re
 
+import pytest
+
 from harness import run
 from runs import pick, pprof, renamed, unbalanced_run, view
 from traces import ODD_NAMES, Process, folded, library
@@ -93,6 +95,15 @@ def test_chrome_lays_stacks_out_in_time():
     ]
     assert [row[2:] for row in slices("--time=15ms-25ms")][0] == ("start [blocked]", 15_000, 25_000)
     assert {row[2] for row in slices("--name=solve")} == {"start", "start solve"}
+
+
+@pytest.mark.parametrize("keys", [dict(source="cputime"), dict(source="PAPI_TOT_CYC", unit="events")])
+def test_a_stack_does_not_last_through_a_wait_that_has_no_record(keys):
+    thread = Process(**keys).thread().sample("solve", 100)
+    thread.now += 1_000_000
+    thread.sample("multiply", 100).clocks(cpu=200_000, covered=200_000).save()
+    lengths = {path: end - start for _, _, path, start, end in slices()}
+    assert lengths == pytest.approx({"solve": 100_000, "multiply": 100_000}, abs=1000)
 
 
 def test_chrome_keeps_odd_names():

@@ -56,3 +56,16 @@ def test_chrome_has_the_streams():
     for event in operations:
         assert tracks[event["tid"]].startswith("GPU 0, stream") and 0 < event["ts"] < end
     assert round(sum(event["dur"] for event in operations if event["name"] == ADD)) == 11731
+
+
+def test_a_time_window_keeps_the_samples_of_the_launches_in_it():
+    def add_row(*options):
+        rows = view(RECORDED, "--view=gpu", *options)["gpu_operations"]
+        return next(row for row in rows if row["operation"] == ADD)
+
+    whole, early, late = add_row(), add_row("--time=-0.8"), add_row("--time=0.8-")
+    assert early["count"] + late["count"] == whole["count"]
+    for part in (early, late):
+        share = part["microseconds"] / whole["microseconds"]
+        assert part["samples"] == pytest.approx(whole["samples"] * share, abs=10)
+    assert "--time" in view(RECORDED, "--view=gpu", "--time=0.8-")["Estimate"]

@@ -8,7 +8,7 @@ import pytest
 
 import harness
 from harness import run
-from runs import Linked, pick, unbalanced_run, view
+from runs import Linked, hybrid_run, pick, unbalanced_run, view
 from traces import Library, Process, library
 
 VIEWS = "overview functions lines files modules tree callers source ranks threads waits diff".split()
@@ -24,7 +24,7 @@ def test_the_overview_keeps_work_and_waits_apart():
     unbalanced_run()
     found = view()
     assert found["Spent on"] == "50.0% work, 50.0% MPI"
-    assert "0.300 s over all threads, without 0.300 s idle" in found["Total"]
+    assert "0.300 s over all threads, without 0.300 s in idle" in found["Total"]
     assert pick(found["hot_spots"], "function", "self", "line") == [("solve", 0.12, 6), ("multiply", 0.03, 7)]
     assert pick(found["callers"], "function", "total_percent") == [("start", 100)]
     assert pick(found["waits"], "call", "caller", "total", "blocked") == [("MPI_Wait", "start", 0.15, 0.03)]
@@ -160,13 +160,13 @@ def test_imbalance(name):
 
 
 def test_a_ranks_threads_share_its_saving():
-    busy = Process(rank=0)
+    busy, other = Process(rank=0), Process(pid=101, rank=1)
     for tid in range(4):
         busy.thread(tid).sample("solve", 30).save()
-    Process(pid=101, rank=1).thread().sample("multiply", 40).save()
+        other.thread(tid).sample("multiply", 10).save()
     found = view("--view=ranks")
     assert pick(found["activities"], "max", "saving") == [(0.12, 0.01)]
-    assert pick(found["functions"], "function", "min") == [("multiply", 0), ("solve", 0)]
+    assert pick(found["functions"], "function", "min") == [("solve", 0), ("multiply", 0)]
 
 
 def test_waits():
@@ -224,3 +224,35 @@ def test_every_view_takes_any_run_and_any_number_of_jobs(name):
 )
 def test_options_that_make_no_sense_are_refused(options):
     assert "--help" in run("ebs_report", *options.split(), status=2).stderr
+
+
+def test_waiting_workers_do_not_divide_a_serial_saving():
+    hybrid_run()
+    found = view("--view=ranks")
+    assert found["Balance"].endswith("would save 0.030 s")
+    assert pick(found["functions"], "function", "saving") == [("solve", 0.03), ("multiply", 0)]
+
+
+def test_the_programs_own_names_are_not_taken_for_mpis():
+    module = library().changed("mca_sim", "--strip-debug", "--redefine-sym=solve=_ZN10MPI_Solver3runEv")
+    Process(module=module).thread().sample("start solve", 10).save()
+    assert view()["Spent on"] == "100.0% work"
+
+
+def test_static_functions_of_like_named_files_stay_apart():
+    for folder in "ab":
+        os.mkdir(folder)
+        pathlib.Path(folder, "util.c").write_text(f"static void init(void) {{}} void *{folder} = init;")
+    run("gcc", "-g", "-shared", "-fPIC", "-Wl,--build-id", "a/util.c", "b/util.c", "-o", "code.so")
+    process = Process(module=Library(pathlib.Path("code.so").resolve()))
+    symbols = [line.split() for line in run("nm", "-n", "code.so").stdout.splitlines()]
+    first, second = (process.bias + int(words[0], 16) for words in symbols if words[-1] == "init")
+    process.thread().sample([first], 1).sample([second], 3).save()
+    assert pick(view("--view=functions")["functions"], "function", "self") == [("init", 3e-3), ("init", 1e-3)]
+
+
+def test_a_diff_passes_over_the_launchers_run():
+    Process(pid=1, run="old").thread().sample("solve", 4).save()
+    Process(pid=2, run="launcher", start=10**6, executable="/usr/bin/mpirun").thread().sample("start").save()
+    Process(pid=3, run="new", start=2 * 10**6).thread().sample("solve", 2).save()
+    assert view("--view=diff")["Change"].startswith("-50.0%")

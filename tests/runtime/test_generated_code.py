@@ -1,5 +1,6 @@
 """Frames in code that a JIT compiler has named in a perf map."""
 
+import json
 import os
 import pathlib
 import shutil
@@ -50,6 +51,9 @@ def test_python():
     assert profile.inclusive(*whole, "py::in_child", "py::in_grandchild", "py::burn") > 120000
     assert profile.inclusive(*whole, "py::nap", "[blocked]") > 90000
     assert profile.share("[cut]") < 0.02
+    tables = json.loads(run("ebs_report", "--format=json").stdout)["tables"]
+    hottest = next(table for table in tables if table["name"] == "python")["rows"][0]
+    assert hottest["function"] == "py::burn" and hottest["self"] > 0.36
 
 
 def test_node():

@@ -25,7 +25,7 @@ def traces(scratch_directory):
 
 
 def packed_sources(directory="traces"):
-    return list(pathlib.Path(directory).glob("ebstrace.pack/source-*th.c"))
+    return list(pathlib.Path(directory).glob("ebstrace.pack/sources/*th.c/*"))
 
 
 def test_pack_gives_the_same_results_without_the_binaries(traces):
@@ -48,6 +48,42 @@ def test_packing_again_keeps_what_can_no_longer_be_resolved(traces):
     sample("sleep", "0.01", env={"PROFILEDIR": "traces"})
     assert "2 runs" in run("ebs_pack", "traces").stdout
     assert Profile("traces", "--run", first_run).stacks == traces and not packed_sources()
+
+
+def test_each_run_keeps_its_own_source():
+    def listing(*options):
+        return run("ebs_report", "traces", "--view=source", "--function=heavy", *options).stdout
+
+    first_run = run("ebs_report", "traces").stdout.split("Run:")[1].split()[0].rstrip(",")
+    run("ebs_pack", "traces")
+    source = pathlib.Path("home/src/trüth.c")
+    source.write_text(source.read_text().replace("\n", " /* edited */\n"))
+    sample("home/app", 2, 5, env={"PROFILEDIR": "traces"})
+    assert "edited" in listing()
+    run("ebs_pack", "traces")
+    shutil.rmtree("home")
+    assert "edited" in listing() and "CHANGED" not in listing()
+    old = listing("--run", first_run)
+    assert "heavy" in old and "edited" not in old and "CHANGED" not in old and "not found" not in old
+
+
+def test_a_source_that_was_edited_before_packing_is_still_marked():
+    pathlib.Path("home/src/trüth.c").touch()
+    run("ebs_pack", "traces")
+    shutil.rmtree("home")
+    assert "CHANGED SINCE THE RUN" in run("ebs_report", "traces", "--view=source").stdout
+
+
+def test_a_pack_without_the_programs_names_is_a_failure():
+    os.remove("home/app")
+    errors = run("ebs_pack", "traces", status=1).stderr
+    assert "home/app" in errors and "lacks the names" in errors
+
+
+def test_no_sources_does_not_pass_over_those_packed_earlier():
+    run("ebs_pack", "traces")
+    assert "traces/ebstrace.pack/sources" in run("ebs_pack", "--no-sources", "traces", status=1).stderr
+    assert packed_sources()
 
 
 def test_damaged_pack_gives_way_to_the_binary(traces):

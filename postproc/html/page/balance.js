@@ -4,12 +4,18 @@ import { report, rowTitle } from "./report.js";
 import { LEAST_BUSY, addRow, selectedRows } from "./selection.js";
 import { remembered, state } from "./state.js";
 
-/** @typedef {{name: string, host: string, rows: number[], busyRows: number, isRank: boolean}} Peer */
+/** @typedef {{name: string, host: string, rows: number[], isRank: boolean}} Peer */
+
+/** @param {number} row @returns {Float64Array} its selected weight in each category */
+function weighRow(row) {
+  const totals = new Float64Array(report.categories.length);
+  addRow(totals, row, report.contexts.category);
+  return totals;
+}
 
 /** @param {number} row @returns {number} its selected weight, less that of blocked and idle time */
 function busyWeight(row) {
-  const totals = new Float64Array(report.categories.length);
-  addRow(totals, row, report.contexts.category);
+  const totals = weighRow(row);
   return sum(totals.filter((_, i) => !["blocked", "idle"].includes(report.categories[i].key)));
 }
 
@@ -25,20 +31,12 @@ export const peers = remembered(
     const byKey = new Map();
     rows.forEach((number, i) => {
       const row = report.rows[number];
-      const isBusy = weights[i] >= least;
-      if (!areRanks && !isBusy) return;
+      if (!areRanks && weights[i] < least) return;
       const key = areRanks ? row.rank : number;
       const name = areRanks ? `rank ${row.rank}` : rowTitle(row);
-      const peer = byKey.get(key) ?? {
-        name,
-        host: row.host,
-        rows: [],
-        busyRows: 0,
-        isRank: areRanks,
-      };
+      const peer = byKey.get(key) ?? { name, host: row.host, rows: [], isRank: areRanks };
       byKey.set(key, peer);
       peer.rows.push(number);
-      peer.busyRows += Number(isBusy);
     });
     const noun = areRanks ? "rank" : state.onGpu ? "stream" : "thread";
     return { list: [...byKey.values()], noun };
@@ -75,8 +73,9 @@ export const balance = remembered(
     const workCategory = categories.findIndex((category) => category.onGpu === state.onGpu);
     const work = weights.map((ofCategory) => ofCategory[workCategory]);
     const { min, mean, max, worst } = spread(work);
-    // A rank's threads work side by side.
-    const saving = list.length ? (max - mean) / Math.max(1, list[worst].busyRows) : 0;
+    // A rank's threads work side by side, so it takes as long as the one that works most.
+    const longest = list.map(({ rows }) => largest(rows.map((row) => weighRow(row)[workCategory])));
+    const saving = list.length ? Math.max(0, longest[worst] - spread(longest).mean) : 0;
     return { weights, work, min, mean, max, worst, saving };
   },
 );

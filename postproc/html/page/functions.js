@@ -4,7 +4,7 @@ import { functionColour } from "./colours.js";
 import { element, notice, swatch } from "./dom.js";
 import { ranking } from "./numbers.js";
 import { found, profile } from "./profile.js";
-import { functionOfContext, report } from "./report.js";
+import { ownerOfNode, report } from "./report.js";
 import { formatWeight, isInCategory } from "./selection.js";
 import { choose, remembered, state } from "./state.js";
 import { shareCell, sortableTable } from "./table.js";
@@ -14,8 +14,8 @@ const excesses = remembered(
   () => [profile(), peers()],
   () => {
     const { list } = peers();
-    const bins = Int32Array.from(report.contexts.node, (_, context) =>
-      isInCategory(context) ? functionOfContext(context) : -1,
+    const bins = Int32Array.from(report.contexts.node, (node, context) =>
+      isInCategory(context) && node ? report.functionOfNode[ownerOfNode(node)] : -1,
     );
     const [totals, max, mean] = [0, 0, 0].map(() => new Float64Array(report.functions.length));
     for (const peer of list) {

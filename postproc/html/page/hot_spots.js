@@ -1,5 +1,5 @@
 // Work and waiting, ranked apart: a wait is named by the call that the program made.
-import { report } from "./report.js";
+import { ownerOfNode, report } from "./report.js";
 import { isInCategory, selection } from "./selection.js";
 import { remembered, state } from "./state.js";
 
@@ -11,8 +11,7 @@ export function isWork(category) {
 /** @param {number} node @param {number} category @returns {number} a function */
 function waitingCall(node, category) {
   const { nodes, functionOfNode, functions, categories } = report;
-  const isMark = functions[functionOfNode[node]].name === "[blocked]";
-  let call = isMark && nodes.parent[node] ? nodes.parent[node] : node;
+  let call = ownerOfNode(node);
   for (let at = node; at; at = nodes.parent[at]) {
     if (functions[functionOfNode[at]].enters !== category) continue;
     call = at;

@@ -1,6 +1,6 @@
 // The selection's weights on the call tree, and by function and source line.
 import { addTo } from "./numbers.js";
-import { report } from "./report.js";
+import { ownerOfNode, report } from "./report.js";
 import { isInCategory, selection } from "./selection.js";
 import { remembered, state } from "./state.js";
 
@@ -49,7 +49,7 @@ function flatten(ofNode, labels, labelCount, outermost) {
   const self = new Float64Array(labelCount);
   const total = new Float64Array(labelCount);
   for (let node = 1; node < labels.length; node++) {
-    self[labels[node]] += ofNode.self[node];
+    self[labels[ownerOfNode(node)]] += ofNode.self[node];
     if (outermost[node]) total[labels[node]] += ofNode.total[node];
   }
   return { self, total };

@@ -131,6 +131,13 @@ export async function loadReport() {
   tellNamesApart();
 }
 
+/** @param {number} node @returns {number} the node whose self it is: [blocked] is its caller's */
+export function ownerOfNode(node) {
+  const caller = report.nodes.parent[node];
+  const isBlocked = report.functions[report.functionOfNode[node]].name === "[blocked]";
+  return isBlocked && caller ? caller : node;
+}
+
 /** @param {number} context @returns {number} its innermost function */
 export function functionOfContext(context) {
   return report.functionOfNode[report.contexts.node[context]];

@@ -83,7 +83,7 @@ static bool shrink(const struct report *report, struct extent_shown *shown) {
         shown->rows[i] = 0;
         return true;
     }
-    return drop_a_row(report, shown->rows, FEW_ROWS);
+    return drop_a_row(report, shown->rows, FEW_ROWS) || drop_a_row(report, shown->rows, 1);
 }
 
 static size_t count_lines(const GString *text) {

@@ -1,7 +1,7 @@
 /* Lays a table out in columns that fit the screen. */
 #include "postproc/report/formats/formats.h"
-#include "postproc/report/short_name.h"
 #include "postproc/support/arrays.h"
+#include "postproc/support/short_name.h"
 
 enum { GAP = 2, DEFAULT_WIDTH = 120, NARROWEST = 10, DOTS = 3 };
 

@@ -35,14 +35,16 @@ static const struct column MEMBER_COLUMNS[] = {
 struct member {
     const struct thread *threads, *end;
     uint64_t times[ACTIVITY_COUNT];
-    unsigned busy_threads;
+    uint64_t longest_work; /* of any one thread */
+    bool is_busy;
 };
 
 /* One activity, or one function's own work, over the members. */
 struct spread {
     const char *name;
     uint64_t min, max, sum;
-    size_t members; /* that have any */
+    uint64_t longest_of_worst, sum_of_longest; /* of the members' threads */
+    size_t members;                            /* that have any */
     const struct member *worst;
     double saving;
 };
@@ -72,12 +74,13 @@ static GArray *list_threads(const struct profile *profile, const uint8_t *activi
             const struct stack_cost *entry = &g_array_index(thread->costs, struct stack_cost, k);
             member.times[activities[entry->stack]] += entry->cost.weight;
         }
+        member.longest_work = member.times[ACTIVITY_WORK];
         most = MAX(most, busy_time(&member));
         g_array_append_val(threads, member);
     }
     for (size_t i = 0; i < threads->len; i++) {
         struct member *member = &g_array_index(threads, struct member, i);
-        member->busy_threads = (double)busy_time(member) >= LEAST_BUSY * (double)most;
+        member->is_busy = (double)busy_time(member) >= LEAST_BUSY * (double)most;
     }
     return threads;
 }
@@ -92,38 +95,52 @@ static void join_ranks(GArray *threads) {
         }
         struct member *rank = &members[count - 1];
         rank->end = members[i].end;
-        rank->busy_threads += members[i].busy_threads;
+        rank->longest_work = MAX(rank->longest_work, members[i].longest_work);
         for (size_t k = 0; k < ACTIVITY_COUNT; k++) rank->times[k] += members[i].times[k];
     }
     g_array_set_size(threads, count);
 }
 
-static void spread_add(struct spread *spread, const struct member *member, uint64_t weight) {
+static void spread_add(struct spread *spread, const struct member *member, uint64_t weight,
+                       uint64_t longest) {
     if (!weight) return;
     spread->min = spread->members++ ? MIN(spread->min, weight) : weight;
     spread->sum += weight;
+    spread->sum_of_longest += longest;
     if (weight <= spread->max) return;
     spread->max = weight;
     spread->worst = member;
+    spread->longest_of_worst = longest;
 }
+
+/* A member's work in one function. */
+struct own_work {
+    uint64_t sum, longest, of_thread;
+    const struct thread *thread;
+};
 
 /* `weights` is all 0 before and after, so that this takes time for the member's stacks alone. */
 static void add_own_work(const struct balance *balance, const struct spots *spots,
-                         const struct member *member, uint64_t *weights, struct spread *spreads) {
+                         const struct member *member, struct own_work *weights,
+                         struct spread *spreads) {
     g_autoptr(GArray) touched = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (const struct thread *thread = member->threads; thread < member->end; thread++) {
         for (size_t i = 0; i < thread->costs->len; i++) {
             const struct stack_cost *entry = &g_array_index(thread->costs, struct stack_cost, i);
             if (balance->activities[entry->stack] != ACTIVITY_WORK) continue;
             uint32_t spot = spot_of_stack(spots, entry->stack);
-            if (!weights[spot]) g_array_append_val(touched, spot);
-            weights[spot] += entry->cost.weight;
+            struct own_work *work = &weights[spot];
+            if (!work->thread) g_array_append_val(touched, spot);
+            work->of_thread = (work->thread == thread ? work->of_thread : 0) + entry->cost.weight;
+            work->thread = thread;
+            work->longest = MAX(work->longest, work->of_thread);
+            work->sum += entry->cost.weight;
         }
     }
     for (size_t i = 0; i < touched->len; i++) {
         uint32_t spot = g_array_index(touched, uint32_t, i);
-        spread_add(&spreads[spot], member, weights[spot]);
-        weights[spot] = 0;
+        spread_add(&spreads[spot], member, weights[spot].sum, weights[spot].longest);
+        weights[spot] = (struct own_work){0};
     }
 }
 
@@ -131,10 +148,11 @@ static double mean_of(const struct balance *balance, const struct spread *spread
     return (double)spread->sum / (double)balance->counted;
 }
 
-/* A rank's threads shed their work side by side. */
+/* A rank's threads work side by side, so it takes as long as the one that works most. */
 static double saving_of(const struct balance *balance, const struct spread *spread) {
     if (!spread->worst) return 0;
-    return ((double)spread->max - mean_of(balance, spread)) / MAX(1, spread->worst->busy_threads);
+    double mean = (double)spread->sum_of_longest / (double)balance->counted;
+    return MAX(0, (double)spread->longest_of_worst - mean);
 }
 
 #define MEMBER_CELLS(balance, member)                                                              \
@@ -151,7 +169,7 @@ static void add_spreads(const struct balance *balance, struct report_table *tabl
 }
 
 static bool is_counted(const struct balance *balance, const struct member *member) {
-    return !balance->by_thread || member->busy_threads;
+    return !balance->by_thread || member->is_busy;
 }
 
 static void add_verdict(const struct balance *balance, const struct spread *work) {
@@ -180,7 +198,8 @@ static void add_activities(const struct balance *balance) {
         spreads[k] = (struct spread){.name = ACTIVITY_NAMES[k], .saving = NAN};
         for (size_t i = 0; i < balance->members->len; i++) {
             const struct member *member = &g_array_index(balance->members, struct member, i);
-            if (is_counted(balance, member)) spread_add(&spreads[k], member, member->times[k]);
+            if (is_counted(balance, member))
+                spread_add(&spreads[k], member, member->times[k], member->longest_work);
         }
     }
     spreads[ACTIVITY_WORK].saving = saving_of(balance, &spreads[ACTIVITY_WORK]);
@@ -203,7 +222,7 @@ static void add_functions(const struct balance *balance, size_t top) {
     spots_init(&spots, balance->report->profile, BY_FUNCTION, balance->activities);
     g_autoptr(GArray) list = g_array_new(FALSE, TRUE, sizeof(struct spread));
     struct spread *spreads = (struct spread *)g_array_set_size(list, spots.list->len)->data;
-    g_autofree uint64_t *weights = NEW_ARRAY(uint64_t, list->len);
+    g_autofree struct own_work *weights = NEW_ARRAY(struct own_work, list->len);
     for (size_t i = 0; i < balance->members->len; i++) {
         const struct member *member = &g_array_index(balance->members, struct member, i);
         if (is_counted(balance, member)) add_own_work(balance, &spots, member, weights, spreads);

@@ -1,7 +1,7 @@
 /* Which functions the views of callers and of source are about. */
-#include "postproc/report/short_name.h"
 #include "postproc/report/views/views.h"
 #include "postproc/support/messages.h"
+#include "postproc/support/short_name.h"
 #include "postproc/tree/selection.h"
 
 enum { HOTTEST = 3, LEAST_BESIDE_HOTTEST = 50, MOST_MATCHES = 20, TITLE_NAME_BYTES = 50 };

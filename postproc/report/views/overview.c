@@ -22,6 +22,12 @@ static const struct column CALLER_COLUMNS[] = {{"total_percent", "total", COLUMN
                                                {"function", "function", COLUMN_FUNCTION, 0},
                                                {0}};
 
+static const struct column PYTHON_COLUMNS[] = {{"self_percent", "self", COLUMN_PERCENT, 0},
+                                               {"self", NULL, COLUMN_WEIGHT, 0},
+                                               {"function", "function", COLUMN_FUNCTION, 0},
+                                               {"file", "file", COLUMN_FILE, 0},
+                                               {0}};
+
 /* A spot for each function, whose frame is on its hottest line. */
 static GArray *sum_work(const struct profile *profile, const uint8_t *activities) {
     struct spots lines;
@@ -59,6 +65,38 @@ static void add_hot_spots(struct report *report, const struct query *query) {
                 NUMBER(report_share(report, margin)), NUMBER(spot->self),
                 TEXT(spot->function->name), TEXT(file ? file : module),
                 NUMBER(file ? (double)spot->frame->line : NAN));
+    }
+}
+
+/* A Python function's own work is done by the interpreter and the C code below its frame. */
+static void add_python(struct report *report, const struct query *query) {
+    const struct profile *profile = report->profile;
+    const struct names *names = &profile->names;
+    g_autoptr(GArray) functions = g_array_new(FALSE, TRUE, sizeof(struct spot));
+    g_array_set_size(functions, names->functions->len);
+    bool has_any = false;
+    for (size_t i = 0; i < functions->len; i++) {
+        const struct function *function = names_function(names, i);
+        if (!g_str_has_prefix(function->name, "py::")) continue;
+        spot_at(functions, i)->function = function;
+        has_any = true;
+    }
+    if (!has_any) return;
+    g_autofree struct spot **innermost = NEW_ARRAY(struct spot *, profile->stacks.count);
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        struct spot *own = spot_at(functions, innermost_frame(profile, i)->function);
+        innermost[i] = own->function ? own : innermost[profile->stacks.nodes[i].parent];
+        if (innermost[i] && query->activities[i] == ACTIVITY_WORK)
+            innermost[i]->self += profile->costs[i].weight;
+    }
+    g_array_sort(functions, spots_by_self);
+    struct report_table *table =
+        report_add_table(report, "python", "Python functions, with the C code that they call",
+                         PYTHON_COLUMNS, query->top);
+    for (size_t i = 0; i < functions->len && spot_at(functions, i)->self; i++) {
+        const struct spot *spot = spot_at(functions, i);
+        ADD_ROW(table, SHARE_AND_WEIGHT(report, spot->self), TEXT(spot->function->name),
+                TEXT(spot->function->file));
     }
 }
 
@@ -126,6 +164,7 @@ static const char *advise(const struct report *report, const struct activity_cos
 void view_overview(struct report *report, const struct query *query) {
     report->is_overview = true;
     add_hot_spots(report, query);
+    add_python(report, query);
     if (report->profile->run->modules.timer_groups->len) view_timers(report, query);
     add_callers(report, query);
     add_main_waits(report, query);

@@ -68,14 +68,17 @@ static bool add_function(struct report *report, const struct spot *function, con
                          size_t top) {
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct spot));
     size_t omitted = 0;
+    bool has_lines = false;
     for (size_t i = 0; i < all->len; i++) {
         const struct spot *line = spot_at(all, i);
         if (line->function != function->function || !line->frame->file || !line->total) continue;
+        has_lines |= line->frame->line;
         if (lines->len < top)
             g_array_append_vals(lines, line, 1);
         else
             omitted++;
     }
+    if (!has_lines) return false;
     g_array_sort(lines, in_source_order);
     for (size_t first = 0, end = 0; first < lines->len; first = end) {
         const char *file = spot_at(lines, first)->frame->file;
@@ -84,7 +87,7 @@ static bool add_function(struct report *report, const struct spot *function, con
             add_listing(report, function, spot_at(lines, first), end - first);
         if (end == lines->len) table->omitted = omitted;
     }
-    return lines->len;
+    return true;
 }
 
 void view_source(struct report *report, const struct query *query) {

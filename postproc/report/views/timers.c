@@ -73,8 +73,7 @@ static gboolean add_event(void *name, void *value, void *table) {
 
 /* Totals cannot be cut at a time, or by the functions that ran in them. */
 static bool can_select_totals(const struct selection *selection) {
-    return !selection ||
-           !(selection->from_us || selection->to_us || selection->names || selection->ignored);
+    return !selection || !(selects_times(selection) || selection->names || selection->ignored);
 }
 
 void view_timers(struct report *report, const struct query *query) {
@@ -85,6 +84,8 @@ void view_timers(struct report *report, const struct query *query) {
         probe_totals_add_all(&totals, report->profile);
     else
         report->advice = "Timers' totals cannot be limited by --time, --name or --ignore.";
+    if (!report->profile->run->modules.timer_groups->len && !report->advice)
+        report->advice = "This run has no timers; TAU.h's macros and NVTX ranges make them.";
     add_timers(report, &totals, query->top);
     struct report_table *events =
         report_add_table(report, "user_events", "User events", EVENT_COLUMNS, query->top);

@@ -1,4 +1,4 @@
-#include "postproc/report/short_name.h"
+#include "postproc/support/short_name.h"
 
 #include <stdbool.h>
 #include <string.h>
