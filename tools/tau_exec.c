@@ -170,6 +170,15 @@ static void preload_runtime(void) {
     prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
+/* Go takes its children's environment from the initial stack, which the runtime cannot change. */
+static void export_run(void) {
+    static char variable[LAUNCH_TEXT_SIZE];
+    struct text text = text_in(variable, sizeof variable);
+    launch_identify(&launch, environ, settings.given[SETTING_DIRECTORY]);
+    launch_export(&launch, environ, &text);
+    putenv(variable);
+}
+
 static void show(char **command) {
     for (int id = 0; id < SETTING_COUNT; id++)
         if (*settings.given[id])
@@ -184,6 +193,7 @@ int main(int argc, char **argv) {
     check_settings(program);
     if (settings.sampling) {
         preload_runtime();
+        export_run();
         const char *obstacle = program ? target_obstacle(program) : NULL;
         if (obstacle) COMPLAIN("%s will run, but cannot be sampled: %s", *command, obstacle);
     }

@@ -226,16 +226,22 @@ unsigned timer_count_ranges(const struct timers *timers, uint64_t range) {
     return count;
 }
 
+static __attribute__((noinline)) void add_value(struct path *path, double value) {
+    struct statistics *so_far = &path->statistics;
+    if (!path->calls || value < so_far->least) so_far->least = value;
+    if (!path->calls || value > so_far->most) so_far->most = value;
+    so_far->sum += value;
+    so_far->squares += value * value;
+    path->calls++;
+}
+
 void timers_add_event(struct timers *timers, const struct definition *event, double value) {
     if (timers_are_disabled || !enter(timers, false)) return;
     if (timers->counts) {
         struct path *path = totals_add(&timers->totals, NULL, event);
-        struct statistics *so_far = &path->statistics;
-        if (!path->calls || value < so_far->least) so_far->least = value;
-        if (!path->calls || value > so_far->most) so_far->most = value;
-        so_far->sum += value;
-        so_far->squares += value * value;
-        path->calls++;
+        float_state programs = float_hold();
+        add_value(path, value);
+        float_restore(programs);
     }
     timers_unlock(timers);
 }

@@ -23,9 +23,11 @@
 #include "runtime/system/library.h"
 #include "runtime/trace/process_files.h"
 #include "runtime/unwind/rule.h"
+#include "runtime/wrappers/dynamic.h"
 #include "runtime/wrappers/wrap.h"
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+int __cxa_at_quick_exit(void (*function)(void *), void *library);
 
 /* From combine.ld. */
 extern const char ebs_text_start[] __attribute__((visibility("hidden")));
@@ -124,8 +126,9 @@ static void start_sampling(void) {
                                   (const char *)getauxval(AT_EXECFN), &problem) &&
                  settings_read(settings, environ, &problem);
     start_ns = clock_ns(CLOCK_MONOTONIC);
-    /* Belonging to no library, and registered first, it runs after every destructor. */
+    /* Belonging to no library, and registered first, they run after every destructor. */
     __cxa_atexit(on_exit_called, NULL, NULL);
+    __cxa_at_quick_exit(on_exit_called, NULL);
     struct text lost_metrics = text_in(metrics_problem, sizeof metrics_problem);
     if (!metrics_choose(settings, &lost_metrics)) text_add(&lost_metrics, ". It is left out");
     may_start_for_probes = true;
@@ -140,6 +143,10 @@ static void start_sampling(void) {
     }
     may_start_for_probes = false;
     if (!start_recording(source)) return;
+    if (libc_comes_first && libc_comes_first())
+        process_warn("only threads that call timers are sampled beside the first, and waits have "
+                     "no stacks: libebs was loaded by another library. Run the program with "
+                     "tau_exec -ebs, or link it with libebs itself");
     environment_offer_nvtx();
     if (settings->gpu.traces) gpu_start();
     if (settings->openacc && openacc_start) openacc_start();

@@ -2,19 +2,19 @@
 
 #include <errno.h>
 
-#include "runtime/process/signal_frame.h"
 #include "runtime/system/system.h"
 #include "runtime/unwind/registers.h"
+#include "runtime/wrappers/dynamic.h"
 
 /* The kernel's SS_AUTODISARM. Only it can honour that, so it gets such a stack. */
 #define DISARMS_ITSELF (1U << 31)
 
 enum { FRAME_ALIGNMENT = 64, RED_ZONE = 128 };
 
-typedef void handler_function(int, siginfo_t *, void *);
-
 static _Atomic sighandler_t handlers[NSIG];
 static bool takes_info[NSIG];
+/* Go asks the kernel itself for a signal stack, and takes ours for its own. */
+static bool program_uses_ours;
 static THREAD_LOCAL stack_t own, programs;
 
 static uintptr_t top_of(const stack_t *stack) { return (uintptr_t)stack->ss_sp + stack->ss_size; }
@@ -23,25 +23,35 @@ static bool holds(const stack_t *stack, uintptr_t sp) {
     return sp > (uintptr_t)stack->ss_sp && sp <= top_of(stack);
 }
 
-static void on_signal(int number, siginfo_t *info, void *context) {
-    handler_function *handler = (handler_function *)(void *)handlers[number];
+/* Where the kernel would have put the frame, or 0 to leave it on our stack. */
+static uintptr_t natural_top(uintptr_t sp, bool wants_alternate) {
+    if (!wants_alternate || holds(&programs, sp)) return sp - RED_ZONE;
+    if (programs.ss_size) return top_of(&programs);
+    return program_uses_ours ? 0 : sp - RED_ZONE;
+}
+
+uintptr_t signal_stack_move_frame(const siginfo_t *info, const ucontext_t *context,
+                                  bool wants_alternate) {
     uintptr_t frame = signal_frame_start(info, context),
               sp = context_register(context, REGISTER_SP);
-    uintptr_t top = holds(&programs, sp) ? sp - RED_ZONE : top_of(&programs);
+    uintptr_t top = natural_top(sp, wants_alternate);
+    if (!top || !holds(&own, frame) || holds(&own, sp)) return 0;
     uintptr_t shift = (top - top_of(&own)) & -(uintptr_t)FRAME_ALIGNMENT;
-    if (holds(&own, frame) && !holds(&own, sp) && holds(&programs, frame + shift)) {
-        for (uintptr_t at = frame; at < top_of(&own); at += sizeof at)
-            *(volatile uintptr_t *)(at + shift) = *(const uintptr_t *)at;
-        enter_moved_signal_frame(handler, number, (void *)((uintptr_t)info + shift),
-                                 (void *)((uintptr_t)context + shift), shift);
-    }
-    handler(number, info, context);
+    if (holds(&programs, top) && !holds(&programs, frame + shift)) return 0;
+    for (uintptr_t at = frame; at < top_of(&own); at += sizeof at)
+        *(volatile uintptr_t *)(at + shift) = *(const uintptr_t *)at;
+    return shift;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    signal_stack_call((handler_function *)(void *)handlers[number], true, number, info, context);
 }
 
 struct displaced_handler signal_stack_wrap(int number, struct sigaction *action) {
     struct displaced_handler displaced = {handlers[number], takes_info[number]};
     if (action && action->sa_flags & SA_ONSTACK && action->sa_handler != SIG_DFL &&
         action->sa_handler != SIG_IGN && action->sa_sigaction != on_signal) {
+        program_uses_ours = go_is_loaded && go_is_loaded();
         handlers[number] = action->sa_handler;
         takes_info[number] = action->sa_flags & SA_SIGINFO;
         action->sa_sigaction = on_signal;

@@ -8,12 +8,33 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "runtime/process/signal_frame.h"
+
 /* For the calling thread, with signals blocked. */
 void signal_stack_use(void *stack, size_t size);
 void signal_stack_release(void);
 
 /* Stands in for the system call. */
 long signal_stack_change(const stack_t *stack, stack_t *previous);
+
+typedef void handler_function(int, siginfo_t *, void *);
+
+/* For signal_stack_call(). Returns by how much it has moved the frame, which may be 0. */
+uintptr_t signal_stack_move_frame(const siginfo_t *info, const ucontext_t *context,
+                                  bool wants_alternate);
+
+/* Runs a handler of the program's on its rightful stack. Only for the last statement of a function
+ * that the kernel has called. */
+static inline __attribute__((always_inline)) void signal_stack_call(handler_function *handler,
+                                                                    bool wants_alternate,
+                                                                    int number, siginfo_t *info,
+                                                                    void *context) {
+    uintptr_t shift = signal_stack_move_frame(info, context, wants_alternate);
+    if (shift)
+        enter_moved_signal_frame(handler, number, (void *)((uintptr_t)info + shift),
+                                 (void *)((uintptr_t)context + shift), shift);
+    handler(number, info, context);
+}
 
 struct displaced_handler {
     sighandler_t handler;

@@ -6,6 +6,7 @@
 #include "runtime/process/process.h"
 #include "runtime/process/signal_stack.h"
 #include "runtime/process/thread.h"
+#include "runtime/wrappers/dynamic.h"
 
 /* glibc's name for sigaction(), which neither we nor the sanitizers replace. */
 extern sigaction_function __sigaction;
@@ -13,6 +14,9 @@ extern sigaction_function __sigaction;
 char sampling_timer_tag;
 
 static struct sigaction program_action;
+/* A signal for one thread is dropped while another of its number is pending there. Go would wait
+ * for ever for one of its own, and does not mind extra ones, so it gets ours too. */
+static bool program_gets_ours;
 static _Atomic uint64_t handlers_that_block_ours;
 static THREAD_LOCAL uint64_t program_mask; /* as last set through us */
 
@@ -45,31 +49,36 @@ static bool is_handler(const struct sigaction *action) {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static __attribute__((noinline)) void pass_to_program(siginfo_t *info, ucontext_t *context) {
+/* Does as the kernel would up to the program's handler, which it returns if that is to run. */
+static __attribute__((noinline)) handler_function *pass_to_program(siginfo_t *info,
+                                                                   ucontext_t *context) {
     if (program_blocks_ours(*first_word(&context->uc_sigmask))) {
         *first_word(&context->uc_sigmask) |= signal_bit(SAMPLING_SIGNAL);
         if (info->si_code == SI_TKILL)
             SYS(tgkill, SYS(getpid), SYS(gettid), SAMPLING_SIGNAL);
         else
             SYS(kill, SYS(getpid), SAMPLING_SIGNAL);
-        return;
+        return NULL;
     }
     struct sigaction action = program_action;
-    if (!is_handler(&action)) return;
+    if (!is_handler(&action)) return NULL;
     if (action.sa_flags & SA_RESETHAND) program_action.sa_handler = SIG_DFL;
     restore_signals(*first_word(&context->uc_sigmask) | *first_word(&action.sa_mask) |
                     (action.sa_flags & SA_NODEFER ? 0 : signal_bit(SAMPLING_SIGNAL)));
-    action.sa_sigaction(SAMPLING_SIGNAL, info, context);
+    return action.sa_sigaction;
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
-    (void)number;
     struct thread *thread = current_thread;
     if (!signal_is_ours(info)) {
-        pass_to_program(info, context);
+        handler_function *handler = pass_to_program(info, context);
+        if (handler)
+            signal_stack_call(handler, program_action.sa_flags & SA_ONSTACK, number, info, context);
     } else if (thread && thread->attached) {
         probes_on_signal(thread);
         process.source->on_signal(thread, info, context);
+        if (program_gets_ours && is_handler(&program_action))
+            signal_stack_call(program_action.sa_sigaction, true, number, info, context);
     }
 }
 
@@ -81,6 +90,7 @@ static void install_handler(struct sigaction *previous) {
     /* libc's cancellation signal too, which sigfillset() leaves out. */
     *first_word(&action.sa_mask) = ~0UL;
     __sigaction(SAMPLING_SIGNAL, &action, previous);
+    program_gets_ours = is_handler(&program_action) && go_is_loaded && go_is_loaded();
 }
 
 void signals_install(void) { install_handler(&program_action); }

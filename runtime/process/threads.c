@@ -1,5 +1,6 @@
 #include "runtime/process/threads.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
@@ -13,9 +14,12 @@
 #include "runtime/process/signal_stack.h"
 #include "runtime/process/signals.h"
 #include "runtime/settings/message.h"
+#include "runtime/trace/process_files.h"
 
 /* Each costs six memory mappings, and the program needs most of the kernel's 65,530. */
 enum { MAX_THREADS = 4096 };
+
+enum { FILE_RETRY_NS = 50 * NS_PER_MS };
 
 /* Further than any stack grows, and nearer than any other mapping lies to an unlimited one. */
 static const uint64_t MAX_MAIN_STACK = (uint64_t)1 << 40;
@@ -31,10 +35,18 @@ static THREAD_LOCAL struct home_stack home;
 static THREAD_LOCAL uintptr_t entry_sp;
 static THREAD_LOCAL int destructor_rounds;
 
+static bool create_file(struct thread *thread) {
+    thread->has_file = raw_file_create(&thread->file, thread->number);
+    if (thread->has_file && thread->lacked_file)
+        process_files_note(
+            "some threads' first moments are missing, as their files could not be created at once");
+    thread->lacked_file = !thread->has_file;
+    return thread->has_file;
+}
+
 static void begin_recording(struct thread *thread) {
     if (!thread->attached || thread->recording || suspensions) return;
-    if (!thread->has_file && !(thread->has_file = raw_file_create(&thread->file, thread->number)))
-        return;
+    if (!thread->has_file && !create_file(thread)) return;
     thread->recording = true;
     uint64_t now = thread_now_ns(thread);
     thread_add_record(
@@ -62,6 +74,9 @@ static void obey_phase(struct thread *thread) {
     if (is_wanted || !thread->probes.has_begun) begin_recording(thread);
     if (!is_wanted) end_recording(thread, EBS_END_PAUSE);
     thread->probes.phase_due_ns = phase_next_edge(now);
+    if (thread->lacked_file)
+        thread->probes.phase_due_ns =
+            min_u64(thread->probes.phase_due_ns, monotonic_ns() + FILE_RETRY_NS);
 }
 
 /* Nothing wakes a thread when the delay or the duration ends, so it is recorded as of then. */
@@ -129,6 +144,22 @@ static void sample_this_thread(struct thread *thread) {
     run_uncancelled(attach, thread);
     pthread_setspecific(exit_key, thread);
     signals_unblock(thread->start.blocks_our_signal);
+}
+
+static void restart_source(void *argument) {
+    struct thread *thread = argument;
+    if (!thread_lock(thread)) return;
+    if (thread->recording) process.source->end(thread);
+    process.source->stop(thread);
+    process.source->start(thread);
+    if (thread->recording) process.source->begin(thread);
+    thread_unlock(thread);
+}
+
+void threads_restart_source(void) {
+    int saved_errno = errno;
+    if (current_thread && current_thread->attached) run_uncancelled(restart_source, current_thread);
+    errno = saved_errno;
 }
 
 static void detach(void *argument) {

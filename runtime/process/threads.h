@@ -20,6 +20,9 @@ void threads_release(struct thread *thread);
 /* The start routine to create it with. Set `start` first. */
 void *threads_run(void *thread);
 
+/* Gives the calling thread new events and timers. */
+void threads_restart_source(void);
+
 /* Completes every thread's file. Signal-safe. */
 void threads_suspend(enum ebs_end_cause cause);
 

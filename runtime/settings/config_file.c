@@ -58,6 +58,15 @@ static char *make_entry(char *key) {
     return key;
 }
 
+static const char *fault_of(const char *entry) {
+    if (!entry)
+        return "expected KEY=VALUE, with any quotes closed, or a comment that starts with #";
+    const char *path = after_prefix(entry, "PROFILEDIR=");
+    return path && (strchr(path, '$') || after_prefix(path, "~/"))
+               ? "$ and ~ are not expanded here; write the path out, or set PROFILEDIR in the shell"
+               : NULL;
+}
+
 /* Windows tools write UTF-16. */
 static size_t convert_to_utf8(char *text, size_t size) {
     static char wide[MAX_CONFIG_SIZE];
@@ -89,12 +98,10 @@ bool config_file_parse(struct config_file *file, size_t size, struct text *probl
         number++;
         if (is_end_of_line(line)) continue;
         char *entry = count < MAX_CONFIG_ENTRIES ? make_entry(skip_blanks(line)) : NULL;
-        if (!entry) {
-            text_add(
-                problem, "%s, line %u: %s", file->path, number,
-                count < MAX_CONFIG_ENTRIES
-                    ? "expected KEY=VALUE, with any quotes closed, or a comment that starts with #"
-                    : "there are too many settings");
+        const char *fault =
+            count < MAX_CONFIG_ENTRIES ? fault_of(entry) : "there are too many settings";
+        if (fault) {
+            text_add(problem, "%s, line %u: %s", file->path, number, fault);
             file->entries[0] = NULL;
             return false;
         }

@@ -27,6 +27,7 @@ struct clock_state {
     /* Changes whenever the thread returns to a CPU; NULL if there is no task clock. */
     const volatile uint32_t *switch_counter;
     uint32_t switches_seen;
+    uint32_t restless_updates; /* of the ledger, in a row, during which the thread left the CPU */
     struct wait wait;
     struct ledger ledger;
 

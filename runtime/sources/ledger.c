@@ -10,6 +10,7 @@ enum {
     /* Where a thread both blocked and was preempted, the most that a preemption is taken to last.
      */
     MAX_PREEMPTION_NS = 10 * NS_PER_MS,
+    MAX_RESTLESS_UPDATES = 3,
 };
 
 struct switches {
@@ -121,8 +122,7 @@ static void write_clocks(struct thread *thread, uint64_t time_us) {
         for (int i = 0; i < EBS_CLOCKS_FIELDS; i++) pending[i] %= NS_PER_US;
 }
 
-static void write_entry(void *argument) {
-    const struct entry *entry = argument;
+static void write_entry(const struct entry *entry) {
     uint64_t now = entry->thread->clock.ledger.wall_ns;
     if (entry->with_clocks) {
         write_clocks(entry->thread, now / NS_PER_US);
@@ -142,10 +142,19 @@ void ledger_close(struct thread *thread) {
     write_entry(&entry);
 }
 
+static void update_if_free(void *thread) {
+    if (!thread_try_lock(thread)) return;
+    ledger_update(thread);
+    thread_unlock(thread);
+}
+
 void ledger_update_from_call(struct thread *thread) {
     threads_follow_clock(thread);
-    if (!thread_try_lock(thread)) return;
-    struct entry entry = read_clocks(thread);
-    if (entry.wait_ns || entry.with_clocks) run_on_runtime_stack(thread, write_entry, &entry);
-    thread_unlock(thread);
+    /* With signals blocked: a handler that left by longjmp would keep the lock for ever. */
+    run_on_runtime_stack(thread, update_if_free, thread);
+    /* Under strace our own system calls are switches, and each would call for the next update. */
+    struct clock_state *clock = &thread->clock;
+    clock->restless_updates = has_switched(clock) ? clock->restless_updates + 1 : 0;
+    if (clock->restless_updates > MAX_RESTLESS_UPDATES)
+        clock->switches_seen = *clock->switch_counter;
 }

@@ -18,4 +18,27 @@ static inline long raw_syscall(long number, long a, long b, long c, long d, long
     return x0;
 }
 
+/* Between these two, arithmetic in a called function neither traps nor leaves a flag. */
+typedef struct {
+    unsigned long control, status;
+} float_state;
+
+enum { FLOAT_TRAPS = 0x9f00 };
+
+static inline void float_restore(float_state state) {
+    __asm__ volatile("msr fpsr, %0" : : "r"(state.status) : "memory");
+    if (state.control & FLOAT_TRAPS) __asm__ volatile("msr fpcr, %0" : : "r"(state.control));
+}
+
+static inline float_state float_hold(void) {
+    float_state state;
+    __asm__ volatile("mrs %0, fpcr\n\tmrs %1, fpsr"
+                     : "=r"(state.control), "=r"(state.status)
+                     :
+                     : "memory");
+    if (state.control & FLOAT_TRAPS)
+        __asm__ volatile("msr fpcr, %0" : : "r"(state.control & ~FLOAT_TRAPS) : "memory");
+    return state;
+}
+
 #endif

@@ -22,9 +22,14 @@ uint64_t mix_bits(uint64_t value) {
 uint64_t random_below(uint64_t bound) { return mix_bits(monotonic_ns()) % bound; }
 
 void *map_anonymous(size_t size) {
-    long address = SYS(mmap, 0, size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return address < 0 ? NULL : (void *)address;
+    /* In steps, or after mlockall() all of it would be filled, out of the program's allowance. */
+    long address =
+        SYS(mmap, 0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address < 0) return NULL;
+    SYS(munlock, address, size);
+    if (SYS(mprotect, address, size, PROT_READ | PROT_WRITE) == 0) return (void *)address;
+    SYS(munmap, address, size);
+    return NULL;
 }
 
 /* Requeueing no waiters does nothing but compare, and no sandbox forbids futexes. */

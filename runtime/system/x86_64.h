@@ -16,4 +16,18 @@ static inline long raw_syscall(long number, long a, long b, long c, long d, long
     return number;
 }
 
+/* Between these two, arithmetic in a called function neither traps nor leaves a flag. */
+typedef unsigned float_state;
+
+static inline void float_restore(float_state state) {
+    __asm__ volatile("ldmxcsr %0" : : "m"(state) : "memory");
+}
+
+static inline float_state float_hold(void) {
+    enum { ALL_MASKED = 0x1f80 };
+    float_state state = __builtin_ia32_stmxcsr();
+    if ((state & ALL_MASKED) != ALL_MASKED) float_restore(state | ALL_MASKED);
+    return state;
+}
+
 #endif

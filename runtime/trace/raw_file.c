@@ -88,6 +88,7 @@ static long map_window(struct raw_file *file, size_t needed) {
     SYS(close, descriptor);
     if (result < 0) return result;
     SYS(madvise, result, lead + size, MADV_DONTFORK);
+    SYS(munlock, result, lead + size);
     file->offset = start;
     file->window = (uint8_t *)result;
     file->free = file->window + lead;

@@ -55,10 +55,15 @@ static const Elf64_Sym *find_in(const struct link_map *module, const char *name)
     return best;
 }
 
-void *next_definition(const char *name) {
+static const struct link_map *own_module(void) {
     const struct link_map *module = _r_debug.r_map;
     while (module && module->l_ld != _DYNAMIC) module = module->l_next;
-    while (module && (module = module->l_next)) {
+    return module;
+}
+
+static void *first_definition(const char *name, const struct link_map *module,
+                              const struct link_map *end) {
+    for (; module != end; module = module->l_next) {
         const Elf64_Sym *symbol = find_in(module, name);
         if (!symbol) continue;
         void *address = (void *)(module->l_addr + symbol->st_value);
@@ -67,3 +72,16 @@ void *next_definition(const char *name) {
     }
     return NULL;
 }
+
+void *next_definition(const char *name) {
+    const struct link_map *own = own_module();
+    void *next = own ? first_definition(name, own->l_next, NULL) : NULL;
+    /* A plug-in that is opened with RTLD_DEEPBIND reaches us though libc came first. */
+    return next ? next : first_definition(name, _r_debug.r_map, own);
+}
+
+bool libc_comes_first(void) {
+    return first_definition("gnu_get_libc_version", _r_debug.r_map, own_module());
+}
+
+bool go_is_loaded(void) { return next_definition("_cgo_topofstack"); }

@@ -3,6 +3,7 @@
 #define EBS_DYNAMIC_H
 
 #include <link.h>
+#include <stdbool.h>
 
 /* The value of an entry, or the table that it points to; 0 if there is none. */
 uintptr_t dynamic_value(const struct link_map *module, long tag);
@@ -11,5 +12,9 @@ const void *dynamic_table(const struct link_map *module, long tag);
 /* Like dlsym(RTLD_NEXT), which a wrapper cannot call: before glibc 2.34 that allocates, and the
  * allocator may be the wrapper's caller. It takes no lock, so ask only for what libc has. */
 void *next_definition(const char *name);
+
+/* These two are absent from the static library. The first means that calls pass our wrappers by. */
+bool libc_comes_first(void) __attribute__((weak, visibility("hidden")));
+bool go_is_loaded(void) __attribute__((weak, visibility("hidden")));
 
 #endif

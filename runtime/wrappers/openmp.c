@@ -9,9 +9,10 @@
  * linked with libebs still needs its OpenMP runtime. */
 #define GOMP_WRAPPER(name, version, ...)                                                           \
     __asm__(".symver gomp_wrap_" #name ", " #name "@" version);                                    \
-    EXPORT void gomp_wrap_##name(__VA_ARGS__)
+    EXPORT long gomp_wrap_##name(__VA_ARGS__)
 
 struct region {
+    void *reductions; /* GOMP_parallel_reductions reads the first word of the body's data */
     void (*body)(void *);
     void *data;
     const struct openmp_runtime *runtime;
@@ -47,23 +48,26 @@ static void run_body(void *argument) {
     end_wait(&after);
 }
 
-typedef void region_function(void (*body)(void *), void *data, ANY_PARAMETERS);
+typedef long region_function(void (*body)(void *), void *data, ANY_PARAMETERS);
 
-static void open_region(region_function *real, struct region *region, ANY_PARAMETERS) {
+static long open_region(region_function *real, struct region *region, ANY_PARAMETERS) {
     struct thread *thread = waiting_thread();
     region->opener = thread;
     region->origin = regions_open(real, false);
     struct wait outer;
     begin_wait(thread, real, &outer);
-    real(run_body, region, ANY_ARGUMENTS);
+    long result = real(run_body, region, ANY_ARGUMENTS);
     end_wait(&outer);
     regions_close();
+    return result;
 }
 
 #define OPENS_REGION(name, version)                                                                \
     GOMP_WRAPPER(name, version, void (*body)(void *), void *data, ANY_PARAMETERS) {                \
-        struct region region = {body, data, openmp_runtime_of(body), NULL, NULL};                  \
-        open_region(region.runtime->name, &region, ANY_ARGUMENTS);                                 \
+        struct region region = {NULL, body, data, openmp_runtime_of(body), NULL, NULL};            \
+        if (region.runtime->name == region.runtime->GOMP_parallel_reductions)                      \
+            region.reductions = *(void **)data;                                                    \
+        return open_region(region.runtime->name, &region, ANY_ARGUMENTS);                          \
     }
 
 static const struct openmp_runtime *runtime_of_caller(const void *return_address) {
@@ -75,8 +79,10 @@ static const struct openmp_runtime *runtime_of_caller(const void *return_address
 #define WAITS_IN_REGION(name, version, wait)                                                       \
     GOMP_WRAPPER(name, version, ANY_PARAMETERS) {                                                  \
         enum ebs_openmp_wait before = regions_wait(EBS_OPENMP_##wait);                             \
-        call_that_waits(ANY_ARGUMENTS, runtime_of_caller(__builtin_return_address(0))->name);      \
+        long result =                                                                              \
+            call_that_waits(ANY_ARGUMENTS, runtime_of_caller(__builtin_return_address(0))->name);  \
         regions_wait(before);                                                                      \
+        return result;                                                                             \
     }
 
 GOMP_REGIONS(OPENS_REGION)

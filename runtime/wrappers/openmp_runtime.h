@@ -13,6 +13,7 @@
     X(GOMP_parallel_loop_runtime, "GOMP_4.0")                                                      \
     X(GOMP_parallel_loop_nonmonotonic_dynamic, "GOMP_4.5")                                         \
     X(GOMP_parallel_loop_nonmonotonic_guided, "GOMP_4.5")                                          \
+    X(GOMP_parallel_reductions, "GOMP_5.0")                                                        \
     X(GOMP_parallel_loop_nonmonotonic_runtime, "GOMP_5.0")                                         \
     X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, "GOMP_5.0")
 
@@ -20,10 +21,18 @@
     X(GOMP_barrier, "GOMP_1.0", BARRIER)                                                           \
     X(GOMP_loop_end, "GOMP_1.0", BARRIER)                                                          \
     X(GOMP_sections_end, "GOMP_1.0", BARRIER)                                                      \
+    X(GOMP_single_copy_start, "GOMP_1.0", BARRIER)                                                 \
+    X(GOMP_single_copy_end, "GOMP_1.0", BARRIER)                                                   \
+    X(GOMP_barrier_cancel, "GOMP_4.0", BARRIER)                                                    \
+    X(GOMP_loop_end_cancel, "GOMP_4.0", BARRIER)                                                   \
+    X(GOMP_sections_end_cancel, "GOMP_4.0", BARRIER)                                               \
+    X(GOMP_workshare_task_reduction_unregister, "GOMP_5.0", BARRIER)                               \
+    X(GOMP_atomic_start, "GOMP_1.0", LOCK)                                                         \
     X(GOMP_ordered_start, "GOMP_1.0", LOCK)                                                        \
     X(GOMP_critical_start, "GOMP_1.0", LOCK)                                                       \
     X(GOMP_critical_name_start, "GOMP_1.0", LOCK)                                                  \
     X(GOMP_taskwait, "GOMP_2.0", TASKWAIT)                                                         \
+    X(GOMP_taskwait_depend, "GOMP_5.0", TASKWAIT)                                                  \
     X(GOMP_taskgroup_end, "GOMP_4.0", TASKWAIT)
 
 #define GOMP_MEMBER(name, ...) void *(name);

@@ -1,5 +1,6 @@
 /* Calls that end, replace or reshape the process. */
 #include <features.h>
+#include <linux/prctl.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -63,6 +64,22 @@ static int exec_list(any_function *exec, const char *file, const char *first, va
 EXECS_LIST(execl, execve, false)
 EXECS_LIST(execle, execve, true)
 EXECS_LIST(execlp, execvpe, false)
+
+/* Its parent exits within libc, past our wrappers. */
+WRAPPER(int, daemon, int keeps_directory, int keeps_descriptors) {
+    long pid = process_is_sampled() ? process.pid : 0;
+    if (pid) threads_suspend(EBS_END_EXIT);
+    int result = REAL(daemon)(keeps_directory, keeps_descriptors);
+    if (pid == SYS(getpid)) threads_resume();
+    return result;
+}
+
+/* A program that stops its own counters in this way stops our events too. */
+WRAPPER(long, prctl, ANY_PARAMETERS) {
+    long result = REAL(prctl)(ANY_ARGUMENTS);
+    if ((int)a == PR_TASK_PERF_EVENTS_DISABLE && process_is_sampled()) threads_restart_source();
+    return result;
+}
 
 /* Some namespaces are only for a process with one thread. */
 #define NEEDS_ONE_THREAD(name)                                                                     \

@@ -9,6 +9,8 @@
 #include "runtime/sources/ledger.h"
 #include "runtime/wrappers/wrap.h"
 
+enum { NR_IO_URING_ENTER = 426 }; /* on every architecture; older headers lack it */
+
 typedef long syscall_function(long number, ANY_PARAMETERS);
 
 static int kernel_sigmask(int how, const sigset_t *set, sigset_t *previous) {
@@ -53,6 +55,16 @@ static __attribute__((noinline)) long wait_in(syscall_function *real, long numbe
     return result;
 }
 
+/* This call handles CPU timers while it waits, so a tick would end it early. */
+static __attribute__((noinline)) long enter_ring(syscall_function *real, ANY_PARAMETERS) {
+    uint64_t ours = signal_bit(SAMPLING_SIGNAL), before = 0;
+    SYS(rt_sigprocmask, SIG_BLOCK, &ours, &before, sizeof ours);
+    long result = waiting_thread() ? wait_in(real, NR_IO_URING_ENTER, ANY_ARGUMENTS)
+                                   : real(NR_IO_URING_ENTER, ANY_ARGUMENTS);
+    if (!(before & ours)) SYS(rt_sigprocmask, SIG_UNBLOCK, &ours, NULL, sizeof ours);
+    return result;
+}
+
 WRAPPER(long, syscall, long number, ANY_PARAMETERS) {
     if (papi_requests && number == __NR_perf_event_open)
         return with_errno(open_for_papi((void *)a, b, c, d, e));
@@ -62,6 +74,9 @@ WRAPPER(long, syscall, long number, ANY_PARAMETERS) {
     if (number == __NR_rt_sigprocmask && current_thread && d == sizeof(uint64_t) &&
         (!b || word_is_readable(b)) && (unsigned)a <= SIG_SETMASK)
         return with_errno(signals_sigmask(kernel_sigmask, (int)a, (void *)b, (void *)c));
+    if (number == NR_IO_URING_ENTER && (unsigned)c &&
+        current_thread) /* c: completions to wait for */
+        return enter_ring(REAL(syscall), ANY_ARGUMENTS);
     if (may_wait(number) && waiting_thread()) return wait_in(REAL(syscall), number, ANY_ARGUMENTS);
     return REAL(syscall)(number, ANY_ARGUMENTS);
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 #include "tests/hazards/work.h"
 
@@ -87,6 +88,50 @@ static void keep_registers(void) {
     }
 }
 
+static void need_a_megabyte(int number) {
+    volatile char locals[1 << 20];
+    for (size_t i = sizeof locals; i > 0; i -= 512) locals[i - 1] = (char)number;
+    work(50);
+    NO_TAIL_CALL();
+}
+
+/* Without an alternate stack, both run on the thread's own. */
+static void handle_with_much_stack(void) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = need_a_megabyte, .sa_flags = SA_ONSTACK},
+              NULL);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = need_a_megabyte, .sa_flags = SA_NODEFER},
+              NULL);
+    raise(SIGUSR1);
+    raise(SIGURG);
+}
+
+static ucontext_t coroutines[2];
+
+static void switch_coroutines(int number) {
+    static int current;
+    current = !current;
+    swapcontext(&coroutines[!current], &coroutines[current]);
+    alarms += number == SIGALRM;
+}
+
+static void spin_for_ever(void) {
+    for (;;) spin(1000);
+}
+
+/* Each coroutine's signal frame must last while the other runs. */
+static void preempt_coroutines(void) {
+    static char stack[256 << 10];
+    getcontext(&coroutines[1]);
+    coroutines[1].uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&coroutines[1], spin_for_ever, 0);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = switch_coroutines, .sa_flags = SA_ONSTACK},
+              NULL);
+    ualarm(5000, 5000);
+    while (alarms < 10) spin(1000);
+    signal(SIGALRM, SIG_IGN);
+    work(100);
+}
+
 int main(int argc, char **argv) {
     size_t frame = getauxval(AT_MINSIGSTKSZ) > 5120 ? getauxval(AT_MINSIGSTKSZ) : 5120;
     CASE("thread") {
@@ -101,6 +146,8 @@ int main(int argc, char **argv) {
     CASE("roomy") use_alternate_stack(1 << 20), raise(SIGUSR2);
     CASE("registers") use_alternate_stack(1 << 20), keep_registers();
     CASE("overflow") use_alternate_stack(frame + LEFT), work(100), overflow(0);
+    CASE("none") handle_with_much_stack();
+    CASE("coroutines") preempt_coroutines();
     CASE("freed") {
         use_alternate_stack(1 << 20);
         munmap(alternate_stack, alternate_size);

@@ -67,5 +67,13 @@ int main(int argc, char **argv) {
         if (!sigsetjmp(out_of_sleep, 1)) ualarm(5000, 0), sleep_for_ever(NULL);
         work(ms);
     }
+    CASE("timeouts") {
+        static int count;
+        signal(SIGALRM, jump);
+        sigsetjmp(out_of_sleep, 1);
+        if (count++ < 1000)
+            for (ualarm(200 + count % 100, 0);;) usleep(1);
+        work(ms);
+    }
     puts("done");
 }

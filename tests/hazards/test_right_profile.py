@@ -30,6 +30,7 @@ from sampling import (  # noqa: F401
 def test_ending(mode, ending):
     profile = check_unnoticed(mode, build("hazards/endings.c"), ending, period_us=1000)
     assert mode.milliseconds(profile, "work") >= 80
+    assert ("cut short" in profile.messages) == (ending.startswith("SIG") or ending == "abort")
 
 
 @pytest.mark.parametrize("mode", (DEFAULT, FALLBACK, NETWORK), ids=str)

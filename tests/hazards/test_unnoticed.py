@@ -8,7 +8,7 @@ import resource
 import shutil
 
 import pytest
-from harness import Profile, build, run
+from harness import TESTS, Profile, build, require, run
 from sampling import (  # noqa: F401
     AS_USER,
     DEFAULT,
@@ -17,11 +17,13 @@ from sampling import (  # noqa: F401
     PAPI,
     SOURCES,
     check_unnoticed,
+    definitions,
     each_source,
     forbid,
     has_perf_events,
     plugin,
     raw_files,
+    run_unsampled,
     shared_directory,
     user_directory,
 )
@@ -101,7 +103,9 @@ def test_signals_blocked_by_an_instruction(mode):
 
 
 @each_source
-@pytest.mark.parametrize("case", ("thread", "minimal", "roomy", "registers", "overflow", "freed"))
+@pytest.mark.parametrize(
+    "case", ("thread", "minimal", "roomy", "registers", "overflow", "freed", "none", "coroutines")
+)
 def test_little_stack(mode, case):
     profile = check_unnoticed(mode, build("hazards/little_stack.c", "-Wl,-z,now"), case)
     assert profile.inclusive("[cut]", "work") == 0
@@ -118,7 +122,7 @@ def test_stack_that_cannot_be_unwound(mode, case, function):
 
 
 @each_source_and_writer
-@pytest.mark.parametrize("case", ("exit", "destructor", "atexit", "cancel", "main-first", "longjmp"))
+@pytest.mark.parametrize("case", ("exit", "destructor", "atexit", "cancel", "main-first", "longjmp", "timeouts"))
 def test_teardown(mode, case):
     check_unnoticed(mode, build("hazards/teardown.c"), case, 100)
 
@@ -215,3 +219,41 @@ def test_memory_stays_flat_and_blocked_threads_rest(mode):
     start, middle, end, blocked_us = map(int, mode.sample(program, period_us=100).stdout.split())
     assert max(middle, end) - start - (plain[2] - plain[0]) <= 256
     assert end - middle <= 48 and blocked_us == 0
+
+
+@each_source
+@pytest.mark.parametrize("case", ("mlockall", "ring", "counters-off"))
+def test_process_controls(mode, case):
+    program = build("hazards/process_controls.c")
+    if "no " in run_unsampled((program, case), ()).stdout:
+        pytest.skip("the kernel refuses it here")
+    assert check_unnoticed(mode, program, case).inclusive("first_work") < Profile().inclusive("work")
+
+
+@pytest.mark.parametrize("mode", (DEFAULT, FALLBACK, NETWORK), ids=str)
+def test_a_thread_that_starts_without_descriptors_is_recorded_later(mode):
+    mode.sample(build("hazards/process_controls.c"), "descriptors")
+    profile = Profile()
+    assert profile.inclusive("work") > 60000 and "first moments are missing" in profile.messages
+
+
+def test_under_strace_wrappers_make_no_system_calls_of_their_own():
+    require("strace")
+    DEFAULT.sample(build("hazards/process_controls.c"), "writes", outer=("strace", "-o", "calls"))
+    assert pathlib.Path("calls").read_text().count("\n") < 5000
+
+
+@pytest.mark.parametrize("name", ("tau_start", "tau_event_", "TAU_STOP"))
+def test_a_librarys_own_names_are_not_displaced(name):
+    directory = shared_directory()
+    (directory / "own.c").write_text(f"double {name}; void plugin_run(double ms) {{ {name} = ms; }}")
+    run("gcc", "-shared", "-fPIC", "own.c", "-o", "libown.so", cwd=directory)
+    check_unnoticed(DEFAULT, build("hazards/load.c", "-ldl"), 1, 1, directory / "libown.so", work={})
+
+
+def test_go_with_c_code_and_a_child():
+    require("go")
+    program = shared_directory() / "preempted"
+    run("go", "build", "-ldflags=-linkmode=external", "-o", program, TESTS / "hazards/preempted.go")
+    check_unnoticed(DEFAULT, program, work={}, timeout=60)
+    assert len({process["run"] for process in definitions()}) == 1 < len(definitions())

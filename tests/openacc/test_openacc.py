@@ -56,7 +56,8 @@ def test_host_fallback(way):
         "linked": ([], {"TAU_SAMPLING": 1, "TAU_OPENACC": 1}),
     }[way]
     result = run(*command, build("openacc/scenarios.c", *FLAGS, *linking), env=env)
-    assert (result.stdout, result.stderr) == ("10 20 9\n", "")
+    assert result.stdout == "10 20 9\n"
+    assert "tau_exec -ebs" in result.stderr if way == "variable and samples" else result.stderr == ""
     tables = view()
     assert columns(tables["regions"], "kind", "function", "line", "count") == REGIONS
     assert {row["mode"] for row in tables["regions"]} == {"host"}

@@ -55,7 +55,32 @@ static KEEP void nests(void) {
     NO_TAIL_CALL();
 }
 
+static KEEP void rarer_constructs(void) {
+    int sum = 0;
+#pragma omp parallel num_threads(2) reduction(task, + : sum)
+    {
+        int copied = 0;
+        work(40);
+#pragma omp single copyprivate(copied)
+        copied = 20 + usleep(100000);
+#pragma omp task in_reduction(+ : sum)
+        sum += copied;
+    }
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 0) usleep(100000);
+        if (omp_get_thread_num() == 0) {
+#pragma omp cancel parallel
+        }
+#pragma omp barrier
+#pragma omp atomic
+        sum++;
+    }
+    printf("%d\n", sum);
+}
+
 int main(int argc, char **argv) {
+    CASE("rarer") return rarer_constructs(), 0;
     CASE("many") {
         long count = strtol(argv[2], NULL, 10);
         double start = clock_ms(CLOCK_THREAD_CPUTIME_ID);

@@ -38,6 +38,15 @@ def test_regions(compiler, policy):
     assert sorted(path for path, _, _ in read_otf2()[0]) == [("solver",), *[("solver", "share")] * 2]
 
 
+@pytest.mark.parametrize("cancels, total", (("false", "42"), ("true", "40")))
+def test_rarer_constructs(cancels, total):
+    settings = {"OMP_WAIT_POLICY": "passive", "OMP_CANCELLATION": cancels}
+    assert record(program("regions.c", "-fopenmp"), "rarer", env=settings).stdout.strip() == total
+    profile = Profile()
+    assert profile.inclusive("work") == profile.inclusive("main", "work") > 60000
+    assert profile.inclusive("main", "[omp barrier]") > 140000
+
+
 def test_gccs_code_on_llvms_runtime():
     library = run("clang", "-print-file-name=libomp.so.5", status=None).stdout.strip()
     regions = program("regions.c", "-fopenmp")

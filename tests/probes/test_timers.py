@@ -284,3 +284,22 @@ def test_the_timers_give_time_beside_samples_of_cpu_time():
     timers("nested", env={"TAU_EBS_SOURCE": "cputime"})
     assert Profile(".", "--metric=TIME").inclusive("[timer] nap") > 10 * Profile().inclusive("[timer] nap")
     assert Profile(".", "--metric=TIME").inclusive("[timer] nap") > 10_000
+
+
+@ON_AND_OFF
+def test_static_fortran(sampling):
+    record(build("probes/timers.f90", "-static", *harness.link_flags("--static")), sampling=sampling)
+    assert profiles()[0].calls() == {"whole program": 1, "solve": 3}
+
+
+def test_an_event_raises_no_floating_point_exception():
+    record(program("traps.c", "-lm"))
+    assert "extreme" in run("ebs_report", "--view=timers").stdout
+
+
+@pytest.mark.parametrize("options", ((), ("deep",)), ids=("plain", "deep"))
+def test_a_library_that_brings_the_runtime_along(options):
+    library = program("library.c", "-shared", "-fPIC", name="libsolver.so")
+    assert "tau_exec -ebs" in record(build("probes/library.c", "-ldl"), library, *options).stderr
+    profile = Profile()
+    assert profile.inclusive("[timer] solve", "work") > 30000 and "tau_exec -ebs" in profile.messages

@@ -62,10 +62,11 @@ def test_child_in_another_directory_reads_the_same_file():
         (b"TAU_SAMPLING=1\r\nTAU_EBS_PERIOD 100\r\n", "tau.conf, line 2: expected KEY=VALUE"),
         (b'PROFILEDIR="open\n', "line 1"),
         (b"TAU_SAMPLING=1\nTAU_EBS_PERIOD=1,000\n", "tau.conf: TAU_EBS_PERIOD=1,000 is not valid"),
+        (b"PROFILEDIR=$SCRATCH/traces\n", "line 1: $ and ~ are not expanded"),
         (b"\x7fELF\0\0", "not a text file"),
         (b"#" * 100000, "larger than 65536 bytes"),
     ),
-    ids=("no sign", "quote", "value", "binary", "large"),
+    ids=("no sign", "quote", "value", "variable", "binary", "large"),
 )
 def test_bad_file(content, cause):
     pathlib.Path("tau.conf").write_bytes(content)
