@@ -144,6 +144,15 @@ static bool read_counter(struct thread *thread, unsigned number, uint64_t *value
     return false;
 }
 
+static __attribute__((noinline)) void combine(const struct meter *meters, uint64_t *values) {
+    for (unsigned metric = 1; metric < metrics.count; metric++) {
+        double sum = 0;
+        for (unsigned i = 0; i < metrics.counter_count; i++)
+            sum += metrics.list[metric].factors[i] * (double)meters[i].value;
+        values[metric] = sum > 0 ? (uint64_t)sum : 0;
+    }
+}
+
 void meters_read(struct thread *thread, uint64_t *values) {
     struct meter *meters = thread->probes.meters;
     for (unsigned i = 0; i < metrics.counter_count; i++) {
@@ -153,12 +162,9 @@ void meters_read(struct thread *thread, uint64_t *values) {
         meters[i].is_stale = false;
         meters[i].value = raw - meters[i].bias;
     }
-    for (unsigned metric = 1; metric < metrics.count; metric++) {
-        double sum = 0;
-        for (unsigned i = 0; i < metrics.counter_count; i++)
-            sum += metrics.list[metric].factors[i] * (double)meters[i].value;
-        values[metric] = sum > 0 ? (uint64_t)sum : 0;
-    }
+    float_state programs = float_hold();
+    combine(meters, values);
+    float_restore(programs);
 }
 
 void meters_begin(struct thread *thread, uint64_t *values) {

@@ -4,17 +4,16 @@
 
 #include "runtime/system/system.h"
 #include "runtime/unwind/registers.h"
-#include "runtime/wrappers/dynamic.h"
 
 /* The kernel's SS_AUTODISARM. Only it can honour that, so it gets such a stack. */
 #define DISARMS_ITSELF (1U << 31)
 
 enum { FRAME_ALIGNMENT = 64, RED_ZONE = 128 };
 
+bool signal_stack_is_shared;
+
 static _Atomic sighandler_t handlers[NSIG];
 static bool takes_info[NSIG];
-/* Go asks the kernel itself for a signal stack, and takes ours for its own. */
-static bool program_uses_ours;
 static THREAD_LOCAL stack_t own, programs;
 
 static uintptr_t top_of(const stack_t *stack) { return (uintptr_t)stack->ss_sp + stack->ss_size; }
@@ -23,11 +22,10 @@ static bool holds(const stack_t *stack, uintptr_t sp) {
     return sp > (uintptr_t)stack->ss_sp && sp <= top_of(stack);
 }
 
-/* Where the kernel would have put the frame, or 0 to leave it on our stack. */
+/* Where the kernel would have put the frame. */
 static uintptr_t natural_top(uintptr_t sp, bool wants_alternate) {
-    if (!wants_alternate || holds(&programs, sp)) return sp - RED_ZONE;
-    if (programs.ss_size) return top_of(&programs);
-    return program_uses_ours ? 0 : sp - RED_ZONE;
+    if (!wants_alternate || !programs.ss_size || holds(&programs, sp)) return sp - RED_ZONE;
+    return top_of(&programs);
 }
 
 uintptr_t signal_stack_move_frame(const siginfo_t *info, const ucontext_t *context,
@@ -35,7 +33,7 @@ uintptr_t signal_stack_move_frame(const siginfo_t *info, const ucontext_t *conte
     uintptr_t frame = signal_frame_start(info, context),
               sp = context_register(context, REGISTER_SP);
     uintptr_t top = natural_top(sp, wants_alternate);
-    if (!top || !holds(&own, frame) || holds(&own, sp)) return 0;
+    if (signal_stack_is_shared || !holds(&own, frame) || holds(&own, sp)) return 0;
     uintptr_t shift = (top - top_of(&own)) & -(uintptr_t)FRAME_ALIGNMENT;
     if (holds(&programs, top) && !holds(&programs, frame + shift)) return 0;
     for (uintptr_t at = frame; at < top_of(&own); at += sizeof at)
@@ -51,7 +49,6 @@ struct displaced_handler signal_stack_wrap(int number, struct sigaction *action)
     struct displaced_handler displaced = {handlers[number], takes_info[number]};
     if (action && action->sa_flags & SA_ONSTACK && action->sa_handler != SIG_DFL &&
         action->sa_handler != SIG_IGN && action->sa_sigaction != on_signal) {
-        program_uses_ours = go_is_loaded && go_is_loaded();
         handlers[number] = action->sa_handler;
         takes_info[number] = action->sa_flags & SA_SIGINFO;
         action->sa_sigaction = on_signal;

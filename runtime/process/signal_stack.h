@@ -10,6 +10,10 @@
 
 #include "runtime/process/signal_frame.h"
 
+/* Set if the program asks the kernel itself, and expects its handlers on the stack that it is told
+ * of. */
+extern bool signal_stack_is_shared;
+
 /* For the calling thread, with signals blocked. */
 void signal_stack_use(void *stack, size_t size);
 void signal_stack_release(void);

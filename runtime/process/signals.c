@@ -90,7 +90,11 @@ static void install_handler(struct sigaction *previous) {
     /* libc's cancellation signal too, which sigfillset() leaves out. */
     *first_word(&action.sa_mask) = ~0UL;
     __sigaction(SAMPLING_SIGNAL, &action, previous);
-    program_gets_ours = is_handler(&program_action) && go_is_loaded && go_is_loaded();
+    /* The flags first: the look-up takes the loader's lock, which other programs need not meet. */
+    enum { GOS_FLAGS = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
+    program_gets_ours = (program_action.sa_flags & GOS_FLAGS) == GOS_FLAGS && is_beside_go &&
+                        is_beside_go(program_action.sa_sigaction);
+    signal_stack_is_shared |= program_gets_ours;
 }
 
 void signals_install(void) { install_handler(&program_action); }

@@ -28,7 +28,8 @@ struct thread {
     _Atomic bool locked; /* guards the file, the unwinder and the source's totals */
     bool recording;      /* between THREAD_BEGIN and THREAD_END */
     bool attached;       /* a thread is using it, with its source started */
-    bool has_file, lacked_file;
+    bool has_file;
+    uint64_t retry_ns; /* between attempts to create it */
     _Atomic bool claimed;
     unsigned number;
     pid_t id;

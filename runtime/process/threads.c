@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "runtime/gpu/host.h"
+#include "runtime/probes/meters.h"
 #include "runtime/probes/phase.h"
 #include "runtime/probes/probes.h"
 #include "runtime/probes/timer_records.h"
@@ -19,7 +20,9 @@
 /* Each costs six memory mappings, and the program needs most of the kernel's 65,530. */
 enum { MAX_THREADS = 4096 };
 
-enum { FILE_RETRY_NS = 50 * NS_PER_MS };
+/* A full quota may last, and thousands of threads would then load the file server. */
+static const uint64_t FIRST_RETRY_NS = 50 * (uint64_t)NS_PER_MS,
+                      LAST_RETRY_NS = 600 * (uint64_t)NS_PER_S;
 
 /* Further than any stack grows, and nearer than any other mapping lies to an unlimited one. */
 static const uint64_t MAX_MAIN_STACK = (uint64_t)1 << 40;
@@ -29,18 +32,27 @@ extern void *__libc_stack_end;
 static struct thread *_Atomic threads[MAX_THREADS];
 static _Atomic int suspensions;
 static pthread_key_t exit_key;
+static _Atomic bool some_lacked_files;
 
 /* These outlive a fork, which wipes struct thread. */
 static THREAD_LOCAL struct home_stack home;
 static THREAD_LOCAL uintptr_t entry_sp;
 static THREAD_LOCAL int destructor_rounds;
 
-static bool create_file(struct thread *thread) {
-    thread->has_file = raw_file_create(&thread->file, thread->number);
-    if (thread->has_file && thread->lacked_file)
+/* Not when it happens, as the note could not be written either. */
+static void note_missing_work(void) {
+    if (some_lacked_files)
         process_files_note(
-            "some threads' first moments are missing, as their files could not be created at once");
-    thread->lacked_file = !thread->has_file;
+            "some threads' work is missing, as their files could not be created in time");
+}
+
+static bool create_file(struct thread *thread) {
+    if ((thread->has_file = raw_file_create(&thread->file, thread->number))) {
+        note_missing_work();
+    } else {
+        some_lacked_files = true;
+        thread->retry_ns = min_u64(2 * thread->retry_ns + FIRST_RETRY_NS, LAST_RETRY_NS);
+    }
     return thread->has_file;
 }
 
@@ -74,9 +86,9 @@ static void obey_phase(struct thread *thread) {
     if (is_wanted || !thread->probes.has_begun) begin_recording(thread);
     if (!is_wanted) end_recording(thread, EBS_END_PAUSE);
     thread->probes.phase_due_ns = phase_next_edge(now);
-    if (thread->lacked_file)
+    if (!thread->has_file && thread->retry_ns)
         thread->probes.phase_due_ns =
-            min_u64(thread->probes.phase_due_ns, monotonic_ns() + FILE_RETRY_NS);
+            min_u64(thread->probes.phase_due_ns, monotonic_ns() + thread->retry_ns);
 }
 
 /* Nothing wakes a thread when the delay or the duration ends, so it is recorded as of then. */
@@ -149,10 +161,12 @@ static void sample_this_thread(struct thread *thread) {
 static void restart_source(void *argument) {
     struct thread *thread = argument;
     if (!thread_lock(thread)) return;
-    if (thread->recording) process.source->end(thread);
+    end_recording(thread, EBS_END_PAUSE);
     process.source->stop(thread);
+    meters_stop(thread);
     process.source->start(thread);
-    if (thread->recording) process.source->begin(thread);
+    meters_start(thread);
+    obey_phase(thread);
     thread_unlock(thread);
 }
 
@@ -202,6 +216,7 @@ void threads_start(void) {
     if (!threads[0]) pthread_key_create(&exit_key, on_thread_exit);
     for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) threads[i] = NULL;
     suspensions = 0;
+    some_lacked_files = false;
 
     /* A child keeps its stacks: it may be running on one. */
     struct thread *thread = current_thread;
@@ -252,6 +267,7 @@ void *threads_run(void *argument) {
 
 static void suspend_all(void *cause) {
     if (process.settings.delay_ns || process.settings.duration_ns) follow_phase(NULL);
+    note_missing_work();
     suspensions++;
     write_back_pause();
     for (size_t i = 0; i < MAX_THREADS && threads[i]; i++) {

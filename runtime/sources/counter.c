@@ -12,7 +12,7 @@ static struct event_choice choice;
 static bool prepare(const struct settings *settings, struct text *problem) {
     bool works = event_choose(settings, &choice, problem);
     if (works && choice.through_papi && choice.requests.descriptor < 0) {
-        text_add(problem, "PAPI events need libebs to be loaded before libc: use tau_exec");
+        text_add(problem, PAPI_UNSEEN);
         works = false;
     }
     /* A thread can run only one of PAPI's event sets, and the program's comes first. */

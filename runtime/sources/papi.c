@@ -1,6 +1,6 @@
 #include "runtime/sources/papi.h"
 
-#include <stddef.h>
+#include <string.h>
 
 #include "config.h"
 #include "runtime/sources/formula.h"
@@ -86,6 +86,17 @@ void papi_unload(void) {
     loaded = false;
 }
 
+long papi_open_in_kernel(const struct perf_event_attr *attributes, long b, long c, long d, long e) {
+    long descriptor = SYS(perf_event_open, attributes, b, c, d, e);
+    struct perf_event_attr *copy = &papi_requests->attributes;
+    *copy = (struct perf_event_attr){0};
+    memcpy(copy, attributes,
+           attributes->size ? min_u64(attributes->size, sizeof *copy) : PERF_ATTR_SIZE_VER0);
+    copy->size = sizeof *copy;
+    papi_requests->descriptor = descriptor;
+    return descriptor;
+}
+
 static void ignore_overflow(int set, void *address, long long vector, void *context) {
     (void)set, (void)address, (void)vector, (void)context;
 }
@@ -133,7 +144,7 @@ static const char *find_attributes(const char *name, struct perf_event_attr *att
     attributes->exclude_user = asked->exclude_user;
     attributes->exclude_kernel = asked->exclude_kernel;
     papi_close(&event);
-    return NULL;
+    return event.requests.descriptor < 0 ? PAPI_UNSEEN : NULL;
 }
 
 const char *papi_as_sum(const char *name, struct event_sum *sum) {

@@ -19,6 +19,11 @@ struct papi_requests {
 /* Where the wrappers put them; NULL while this thread is not in PAPI. */
 extern THREAD_LOCAL struct papi_requests *papi_requests;
 
+/* Stands in for PAPI's call of perf_event_open. */
+long papi_open_in_kernel(const struct perf_event_attr *attributes, long b, long c, long d, long e);
+
+#define PAPI_UNSEEN "PAPI events need libebs to be loaded before libc: use tau_exec"
+
 struct papi_event {
     int set;
     struct papi_requests requests;

@@ -63,16 +63,20 @@ static void describe_process(struct text *def, const char *program) {
     if (SYS(getcwd, path, PATH_MAX) > 0) add_line(def, "cwd", path);
 }
 
+static void read_start(const char *path, char *bytes, size_t size) {
+    long descriptor = file_open(path, O_RDONLY);
+    if (descriptor < 0) return;
+    SYS(read, descriptor, bytes, size);
+    SYS(close, descriptor);
+}
+
 /* What it takes to compare times with other ranks'. */
 static void describe_clock(struct text *def) {
-    char boot[sizeof "01234567-0123-0123-0123-0123456789ab"] = "", space[32] = "";
-    long descriptor = file_open("/proc/sys/kernel/random/boot_id", O_RDONLY);
-    if (descriptor >= 0) {
-        SYS(read, descriptor, boot, sizeof boot - 1);
-        SYS(close, descriptor);
-    }
-    SYS(readlinkat, AT_FDCWD, "/proc/self/ns/time", space, sizeof space - 1);
-    if (*boot) text_add(def, "clock-id %s%s%s\n", boot, *space ? " " : "", space);
+    char boot[sizeof "01234567-0123-0123-0123-0123456789ab"] = "", offsets[128] = "";
+    read_start("/proc/sys/kernel/random/boot_id", boot, sizeof boot - 1);
+    /* Not the time namespace's number, which is soon used again. */
+    read_start("/proc/self/timens_offsets", offsets, sizeof offsets - 1);
+    if (*boot) text_add(def, "clock-id %s %lx\n", boot, hash_text(0, offsets));
 
     struct timex ntp = {0}; /* without modes, it only reads */
     long state = SYS(adjtimex, &ntp);

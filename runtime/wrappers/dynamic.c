@@ -1,5 +1,7 @@
 #include "runtime/wrappers/dynamic.h"
 
+#include <dlfcn.h>
+
 #include "runtime/system/text.h"
 
 enum { HIDDEN_VERSION = 0x8000 };
@@ -84,4 +86,13 @@ bool libc_comes_first(void) {
     return first_definition("gnu_get_libc_version", _r_debug.r_map, own_module());
 }
 
-bool go_is_loaded(void) { return next_definition("_cgo_topofstack"); }
+const struct link_map *module_at(const void *address) {
+    Dl_info info;
+    void *module = NULL;
+    return dladdr1(address, &info, &module, RTLD_DL_LINKMAP) ? module : NULL;
+}
+
+bool is_beside_go(const void *code) {
+    const struct link_map *module = module_at(code);
+    return module && find_in(module, "_cgo_topofstack");
+}

@@ -10,11 +10,17 @@ uintptr_t dynamic_value(const struct link_map *module, long tag);
 const void *dynamic_table(const struct link_map *module, long tag);
 
 /* Like dlsym(RTLD_NEXT), which a wrapper cannot call: before glibc 2.34 that allocates, and the
- * allocator may be the wrapper's caller. It takes no lock, so ask only for what libc has. */
+ * allocator may be the wrapper's caller. It takes no lock, so ask only for what libc has, or
+ * from within dl_iterate_phdr(). */
 void *next_definition(const char *name);
 
-/* These two are absent from the static library. The first means that calls pass our wrappers by. */
+/* The rest are not signal-safe. The weak ones are absent from the static library. */
+const struct link_map *module_at(const void *address);
+
+/* Then the program's calls pass our wrappers by. */
 bool libc_comes_first(void) __attribute__((weak, visibility("hidden")));
-bool go_is_loaded(void) __attribute__((weak, visibility("hidden")));
+
+/* Whether its module holds Go's runtime. */
+bool is_beside_go(const void *code) __attribute__((weak, visibility("hidden")));
 
 #endif

@@ -73,7 +73,8 @@ static long open_region(region_function *real, struct region *region, ANY_PARAME
 static const struct openmp_runtime *runtime_of_caller(const void *return_address) {
     const struct openmp_runtime *runtime =
         is_runtime_code((uintptr_t)return_address) ? NULL : openmp_runtime_of(return_address);
-    return runtime ? runtime : latest_runtime;
+    /* Outside all regions there is no team to wait for, so any will do. */
+    return runtime ? runtime : latest_runtime ? latest_runtime : openmp_any_runtime();
 }
 
 #define WAITS_IN_REGION(name, version, wait)                                                       \

@@ -33,12 +33,6 @@ static __attribute__((constructor)) void find_initial_runtime(void) {
     if (next_definition("GOMP_barrier")) fill(&initial, RTLD_NEXT);
 }
 
-static const struct link_map *module_at(const void *address) {
-    Dl_info info;
-    void *module = NULL;
-    return dladdr1(address, &info, &module, RTLD_DL_LINKMAP) ? module : NULL;
-}
-
 /* The module to which the loader has bound an OpenMP call that we do not wrap, if any. */
 static const struct link_map *bound_runtime(const struct link_map *module, long table, long size) {
     const Elf64_Rela *relocations = dynamic_table(module, table);
@@ -115,4 +109,16 @@ const struct openmp_runtime *openmp_runtime_of(const void *code) {
         binding = remember(&found, binding);
     }
     return binding && binding->runtime.GOMP_barrier ? &binding->runtime : NULL;
+}
+
+static int find_barrier(struct dl_phdr_info *module, size_t size, void *found) {
+    (void)module, (void)size;
+    *(void **)found = next_definition("GOMP_barrier");
+    return 1;
+}
+
+const struct openmp_runtime *openmp_any_runtime(void) {
+    void *barrier = NULL;
+    dl_iterate_phdr(find_barrier, &barrier); /* for its lock */
+    return barrier ? openmp_runtime_of(barrier) : NULL;
 }

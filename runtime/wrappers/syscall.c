@@ -1,6 +1,6 @@
 /* syscall(), through which runtimes wait on futexes, programs get round libc, and PAPI opens its
  * events. */
-#include <string.h>
+#include <sys/prctl.h>
 
 #include "runtime/process/process.h"
 #include "runtime/process/signal_stack.h"
@@ -15,18 +15,6 @@ typedef long syscall_function(long number, ANY_PARAMETERS);
 
 static int kernel_sigmask(int how, const sigset_t *set, sigset_t *previous) {
     return (int)SYS(rt_sigprocmask, how, set, previous, sizeof(uint64_t));
-}
-
-static long open_for_papi(const struct perf_event_attr *attributes, long b, long c, long d,
-                          long e) {
-    long descriptor = SYS(perf_event_open, attributes, b, c, d, e);
-    struct perf_event_attr *copy = &papi_requests->attributes;
-    *copy = (struct perf_event_attr){0};
-    memcpy(copy, attributes,
-           attributes->size ? min_u64(attributes->size, sizeof *copy) : PERF_ATTR_SIZE_VER0);
-    copy->size = sizeof *copy;
-    papi_requests->descriptor = descriptor;
-    return descriptor;
 }
 
 static bool may_wait(long number) {
@@ -67,7 +55,7 @@ static __attribute__((noinline)) long enter_ring(syscall_function *real, ANY_PAR
 
 WRAPPER(long, syscall, long number, ANY_PARAMETERS) {
     if (papi_requests && number == __NR_perf_event_open)
-        return with_errno(open_for_papi((void *)a, b, c, d, e));
+        return with_errno(papi_open_in_kernel((void *)a, b, c, d, e));
     if (number == __NR_exit_group && process_is_sampled()) threads_suspend(EBS_END_EXIT);
     if (number == __NR_sigaltstack) return with_errno(signal_stack_change((void *)a, (void *)b));
     /* Some libraries pass a wild pointer here to learn whether it can be read. */
@@ -77,6 +65,8 @@ WRAPPER(long, syscall, long number, ANY_PARAMETERS) {
     if (number == NR_IO_URING_ENTER && (unsigned)c &&
         current_thread) /* c: completions to wait for */
         return enter_ring(REAL(syscall), ANY_ARGUMENTS);
+    if (number == __NR_prctl && (int)a == PR_TASK_PERF_EVENTS_DISABLE)
+        return prctl(PR_TASK_PERF_EVENTS_DISABLE, b, c, d, e); /* which is our wrapper */
     if (may_wait(number) && waiting_thread()) return wait_in(REAL(syscall), number, ANY_ARGUMENTS);
     return REAL(syscall)(number, ANY_ARGUMENTS);
 }

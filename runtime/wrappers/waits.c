@@ -10,6 +10,19 @@
 #define WAITS(name)                                                                                \
     WRAPPER(long, name, ANY_PARAMETERS) { return call_that_waits(ANY_ARGUMENTS, REAL(name)); }
 
+/* Here libc has two layouts of a condition variable. We serve only callers that name the later one,
+ * and the linker does not see us, so that it still names it. */
+#if defined(__x86_64__) && !defined(EBS_STATIC)
+#define WAITS_ON_CONDITION(name)                                                                   \
+    __asm__(".symver versioned_" #name ", " #name "@GLIBC_2.3.2");                                 \
+    EXPORT long versioned_##name(ANY_PARAMETERS) {                                                 \
+        static void *_Atomic real;                                                                 \
+        return call_that_waits(ANY_ARGUMENTS, real_function(&real, #name));                        \
+    }
+#else
+#define WAITS_ON_CONDITION WAITS
+#endif
+
 /* Mostly too quick to be worth two readings of the clock. */
 #define SELDOM_WAITS(name)                                                                         \
     WRAPPER(long, name, ANY_PARAMETERS) {                                                          \
@@ -80,8 +93,9 @@ WAITS(wait) WAITS(waitpid) WAITS(wait3) WAITS(wait4) WAITS(waitid)
 STARTS_A_PROGRAM(system) STARTS_A_PROGRAM(popen)
 
 WAITS(pthread_join) WAITS(pthread_timedjoin_np) WAITS(pthread_barrier_wait)
-WAITS(pthread_cond_wait) WAITS(pthread_cond_timedwait) WAITS(pthread_mutex_timedlock)
-WAITS(sem_wait) WAITS(sem_timedwait) WAITS(thrd_join) WAITS(cnd_wait) WAITS(cnd_timedwait)
+WAITS_ON_CONDITION(pthread_cond_wait) WAITS_ON_CONDITION(pthread_cond_timedwait)
+WAITS(pthread_mutex_timedlock) WAITS(sem_wait) WAITS(sem_timedwait) WAITS(thrd_join)
+WAITS(cnd_wait) WAITS(cnd_timedwait)
 SELDOM_WAITS(mtx_lock)
 LOCKS(pthread_mutex_lock, pthread_mutex_trylock)
 LOCKS(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock)

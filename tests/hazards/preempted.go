@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-func main() {
+//export Collect
+func Collect() {
 	for i := 0; i < 4; i++ {
 		go func() {
 			for {
@@ -22,6 +23,10 @@ func main() {
 		C.spin()
 		runtime.GC()
 	}
+}
+
+func main() {
+	Collect()
 	output, problem := exec.Command("echo", "child").Output()
 	fmt.Println(string(output), problem)
 }

@@ -73,6 +73,8 @@ int main(int argc, char **argv) {
     CASE("descriptors") run_out_of_descriptors();
     CASE("ring") wait_on_a_ring(), work(100);
     CASE("counters-off") first_work(20), prctl(PR_TASK_PERF_EVENTS_DISABLE), work(100);
+    CASE("counters-off-raw")
+    first_work(20), syscall(SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE), work(100);
     CASE("writes") for (int i = 0; i < 20000; i++) fwrite("x", 1, 1, stdout);
     puts("done");
 }

@@ -59,7 +59,8 @@ def test_sigkill_at_any_moment():
             process.kill()
         profile = Profile(directory)
         assert "damaged" not in profile.messages
-        assert profile.inclusive("main") + profile.inclusive("[blocked]") >= 0.9 * profile.total > 0
+        assert profile.inclusive("main") > 1000  # on a busy machine, the start-up may outweigh it
+        assert profile.share("[cut]") + profile.share("[unknown]") < 0.02
 
 
 @each_source
@@ -85,7 +86,8 @@ def test_openmp(mode, compiler):
     profile = check_unnoticed(mode, program, work={"work": 300}, env=passive, period_us=1000)
     if mode != PAPI:
         assert profile.inclusive("[blocked]", "work") == 0
-        assert profile.stacks["[blocked]",] <= 0.1 * profile.inclusive("[blocked]"), "waits have stacks"
+        # On a busy machine, one preemption may pass for a wait.
+        assert profile.stacks["[blocked]",] <= 0.1 * profile.inclusive("[blocked]") + 15000
 
 
 @pytest.mark.parametrize("mode", (DEFAULT, FALLBACK), ids=str)

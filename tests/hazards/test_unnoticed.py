@@ -122,7 +122,9 @@ def test_stack_that_cannot_be_unwound(mode, case, function):
 
 
 @each_source_and_writer
-@pytest.mark.parametrize("case", ("exit", "destructor", "atexit", "cancel", "main-first", "longjmp", "timeouts"))
+@pytest.mark.parametrize(
+    "case", ("exit", "destructor", "atexit", "cancel", "main-first", "longjmp", "timeouts")
+)
 def test_teardown(mode, case):
     check_unnoticed(mode, build("hazards/teardown.c"), case, 100)
 
@@ -222,7 +224,7 @@ def test_memory_stays_flat_and_blocked_threads_rest(mode):
 
 
 @each_source
-@pytest.mark.parametrize("case", ("mlockall", "ring", "counters-off"))
+@pytest.mark.parametrize("case", ("mlockall", "ring", "counters-off", "counters-off-raw"))
 def test_process_controls(mode, case):
     program = build("hazards/process_controls.c")
     if "no " in run_unsampled((program, case), ()).stdout:
@@ -234,7 +236,7 @@ def test_process_controls(mode, case):
 def test_a_thread_that_starts_without_descriptors_is_recorded_later(mode):
     mode.sample(build("hazards/process_controls.c"), "descriptors")
     profile = Profile()
-    assert profile.inclusive("work") > 60000 and "first moments are missing" in profile.messages
+    assert profile.inclusive("work") > 60000 and "work is missing" in profile.messages
 
 
 def test_under_strace_wrappers_make_no_system_calls_of_their_own():
@@ -257,3 +259,27 @@ def test_go_with_c_code_and_a_child():
     run("go", "build", "-ldflags=-linkmode=external", "-o", program, TESTS / "hazards/preempted.go")
     check_unnoticed(DEFAULT, program, work={}, timeout=60)
     assert len({process["run"] for process in definitions()}) == 1 < len(definitions())
+
+
+@pytest.mark.parametrize("own_stack", ((), ("own-stack",)), ids=("plain", "own stack"))
+def test_a_c_program_with_a_go_library(own_stack):
+    require("go")
+    library = shared_directory() / "libgo.so"
+    run("go", "build", "-buildmode=c-shared", "-o", library, TESTS / "hazards/preempted.go")
+    check_unnoticed(DEFAULT, build("hazards/calls_go.c", library), *own_stack, timeout=60)
+
+
+def test_an_orphaned_openmp_loop_in_a_plugin():
+    directory = shared_directory()
+    (directory / "loop.c").write_text(
+        "volatile int x; void plugin_run(double ms) {\n#pragma omp for\nfor (int i = 0; i < 9; i++) x = i; }"
+    )
+    run("gcc", "-O2", "-fopenmp", "-shared", "-fPIC", "loop.c", "-o", "libloop.so", cwd=directory)
+    check_unnoticed(DEFAULT, build("hazards/load.c", "-ldl"), 1, 1, directory / "libloop.so", work={})
+
+
+@pytest.mark.parametrize("flags", ((), ("-nostdlib",)), ids=("versioned", "unversioned"))
+def test_condition_variables_of_either_layout(flags):
+    library = build("hazards/condition.c", "-shared", "-fPIC", *flags, name="libcondition.so")
+    profile = check_unnoticed(DEFAULT, build("hazards/load.c", "-ldl"), 1, 50, library, work={})
+    assert flags or profile.inclusive("plugin_run", "[blocked]") > 40000

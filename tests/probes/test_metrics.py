@@ -117,3 +117,12 @@ def test_a_program_that_uses_papi_itself(linked, setting):
     assert (result.stdout, result.stderr) == ("counted\n", "")
     by_clock = Profile() if "SOURCE" in setting else Profile(".", "--metric=perf::CPU-CLOCK")
     assert by_clock.inclusive("work") > 200e6, "counting goes on after its PAPI_shutdown"
+
+
+@pytest.mark.parametrize("case", ("counters-off", "counters-off-raw"))
+def test_a_metric_that_only_papi_knows_outlives_the_programs_prctl(case):
+    (tau_exec, *_), settings = modes.PAPI.launcher(1000)
+    command = (build("hazards/process_controls.c"), case)
+    assert run(tau_exec, "-ebs_metrics=perf::CPU-CLOCK", *command, env=settings).stderr == ""
+    profile = Profile(".", "--metric=perf::CPU-CLOCK")
+    assert profile.inclusive("work") > 60e6 and profile.inclusive("first_work") < 40e6

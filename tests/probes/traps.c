@@ -4,10 +4,13 @@
 #include <math.h>
 
 int main(void) {
-    enum { WATCHED = FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID };
-    feenableexcept(WATCHED);
+    feenableexcept(FE_ALL_EXCEPT);
     TAU_TRIGGER_EVENT("extreme", 1e200);
     TAU_TRIGGER_EVENT("extreme", 1e-200);
     TAU_TRIGGER_EVENT("extreme", NAN);
-    return fetestexcept(WATCHED);
+    for (int i = 0; i < 100000; i++) {
+        TAU_START("timer");
+        TAU_STOP("timer");
+    }
+    return fetestexcept(FE_ALL_EXCEPT);
 }
