@@ -41,6 +41,7 @@ static void pack_sources_of(struct packing *packing, const struct names *names) 
 /* Reading each kind of profile resolves its names, and so packs them. */
 static void pack_run(struct packing *packing, const struct run *run) {
     packing->run = run;
+    packs_record_into(((const struct process *)run->processes->pdata[0])->directory);
     g_hash_table_remove_all(packing->tried);
     struct profile *profile = profile_read(run, PROFILE_TOTALS);
     pack_sources_of(packing, &profile->names);
@@ -72,9 +73,9 @@ int main(int argc, char **argv) {
                  "Packs the names and source files that the traces in DIR refer to into DIR,\n"
                  "so that they can be read on a machine without the binaries.",
                  options);
-    packs_record_into(traces.directories[0]);
     traces_find(&traces);
-    if (no_sources) refuse_packed_sources(traces.directories[0]);
+    for (char **directory = traces.directories; no_sources && *directory; directory++)
+        refuse_packed_sources(*directory);
 
     g_autoptr(GHashTable) tried = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) all_found = g_hash_table_new(NULL, NULL),
@@ -91,7 +92,8 @@ int main(int argc, char **argv) {
     }
     unsigned found = g_hash_table_size(all_found), missing = g_hash_table_size(all_missing);
     printf("Packed the names of %zu run%s and %u source file%s into %s/" PACK_FOLDER "\n",
-           run_count, plural(run_count), found, plural(found), traces.directories[0]);
+           run_count, plural(run_count), found, plural(found),
+           traces.directories[1] ? "each run's DIR" : traces.directories[0]);
     if (missing)
         printf(
             "%u more, such as those of system libraries, could not be found; see EBS_SOURCE_PATH\n",

@@ -21,6 +21,16 @@ static void write_further_metrics(const struct results *results, struct run *run
     run_use_metric(run, metrics->pdata[0]);
 }
 
+/* Each metric's folder must have every thread. */
+static void write_gpus(const struct results *results, struct run *run, struct gpu_profile *gpu,
+                       const struct place_rules *rules) {
+    g_autoptr(GPtrArray) metrics = run_metrics(run);
+    for (size_t i = metrics->len; i-- > 0;) {
+        run_use_metric(run, metrics->pdata[i]);
+        write_gpu_tau_profiles(results, gpu, rules);
+    }
+}
+
 int main(int argc, char **argv) {
     gboolean profiles_only = FALSE, whole_paths = FALSE;
     const GOptionEntry options[] = {
@@ -54,7 +64,7 @@ int main(int argc, char **argv) {
     if (!profiles_only) write_tau_processed(&results, profile, &rules);
     team_dissolve();
     struct gpu_profile *gpu = gpu_profile_read(profile, false);
-    if (gpu) write_gpu_tau_profiles(&results, gpu, &rules);
+    if (gpu) write_gpus(&results, run, gpu, &rules);
     results_commit(&results);
 
     write_overview(stdout, profile, gpu);

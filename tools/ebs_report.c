@@ -152,10 +152,12 @@ static struct query make_query(const struct options *options, const struct view 
                           .function = options->function};
 }
 
-/* The same program counts more than the same kind of launch. */
+static bool agree_on(const struct run *a, const struct run *b, const char *key) {
+    return strcmp(def_value(a->def, key, ""), def_value(b->def, key, "")) == 0;
+}
+
 static int likeness(const struct run *a, const struct run *b) {
-    return 2 * (strcmp(def_value(a->def, "executable", ""), def_value(b->def, "executable", "")) ==
-                0) +
+    return 4 * agree_on(a, b, "source") + 2 * agree_on(a, b, "executable") +
            (a->def->has_rank == b->def->has_rank);
 }
 
@@ -239,8 +241,8 @@ int main(int argc, char **argv) {
     struct run *run =
         view->takes & TAKES_BASE ? traces_open(&traces) : traces_open_pair(&traces, &counted_run);
     if (options.metric && !query.is_of_gpu) run_use_metric(run, options.metric);
-    if (selects_times(&selection) && run_weighs_timers(run) && view->make != view_openacc &&
-        !is_gpu_view && !query.is_of_gpu)
+    if (selects_times(&selection) && run_weighs_timers(run) && run->modules.timer_groups->len &&
+        view->make != view_openacc && !is_gpu_view && !query.is_of_gpu)
         fail("--time cannot cut the totals of timers, and this run has no samples of %s",
              run_metric(run));
     const struct run *base_run =

@@ -102,9 +102,11 @@ void write_gpu_tau_profiles(const struct results *results, struct gpu_profile *g
     struct gpu_stacks stacks;
     gpu_stacks_init(&stacks, gpu, GPU_TIME_BY_SAMPLE, GPU_WITH_REASONS);
     struct thread *threads = stacks.profile.threads;
-    /* Profiles that are loaded together have one metric, and a GPU has none of a CPU's events. */
+    /* Profiles that are loaded together have one metric, and a GPU has none of a CPU's events or
+     * further metrics. */
     stacks.run.counts_events = gpu->cpu->run->counts_events;
-    for (size_t i = 0; stacks.run.counts_events && i < stacks.profile.thread_count; i++) {
+    bool has_times = !stacks.run.counts_events && !stacks.run.metric;
+    for (size_t i = 0; !has_times && i < stacks.profile.thread_count; i++) {
         g_array_set_size(threads[i].costs, 0);
         threads[i].weight = 0;
     }

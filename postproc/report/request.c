@@ -18,7 +18,8 @@ void report_make(struct report *report, const char *name, view_function *view,
         add_summary(report, query.activities, query.sums);
     }
     view(report, &query);
-    if (profile->weight || query.acc || (query.gpu && !query.is_of_gpu)) return;
+    bool has_openacc = report->is_overview && def_value(profile->run->def, "openacc", NULL);
+    if (has_openacc || profile->weight || query.acc || (query.gpu && !query.is_of_gpu)) return;
     bool is_part = profile->selection && profile->selection->description;
     report->advice = is_part ? "Nothing was sampled in this selection." : "Nothing was sampled.";
 }

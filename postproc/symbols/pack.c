@@ -21,14 +21,14 @@ struct packed_names {
 };
 
 static GSList *directories;
-static char *recording;
+static const char *recording;
 static char *_Atomic first_error;
 
 void packs_use(char *const *list) {
     for (; *list; list++) directories = g_slist_append(directories, g_strdup(*list));
 }
 
-void packs_record_into(const char *directory) { recording = g_strdup(directory); }
+void packs_record_into(const char *directory) { recording = directory; }
 const char *packs_error(void) { return first_error; }
 
 /* Flat, whatever the key holds, and still telling what it is. */

@@ -11,7 +11,7 @@
 /* Packs are sought in these trace directories too. Call it before any module is opened. */
 void packs_use(char *const *directories);
 
-/* From now on, closing a module saves its answers in this trace directory. */
+/* From now on, closing a module saves its answers in this trace directory. The text must last. */
 void packs_record_into(const char *directory);
 
 /* The first error met in saving, or NULL. */

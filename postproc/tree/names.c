@@ -109,20 +109,25 @@ static void share_job(struct job *job, unsigned owner) {
     share_strings(job, owner);
 }
 
-/* A header's directory is left out, as each compilation unit may reach it by another way. */
-static uint32_t file_key(const char *file) {
-    static const char *const HEADERS[] = {"h",   "hh",  "hpp", "hxx", "h++", "H",
-                                          "cuh", "inc", "inl", "ipp", "tcc", NULL};
+/* Each compilation unit may reach an included file by another way, so there the function's line
+ * stands in for the directory. */
+static uint32_t place_key(const char *file, uint32_t line) {
+    static const char *const UNITS[] = {"c",   "cc",  "cpp", "cxx", "cu", "f", "f90",
+                                        "f95", "f03", "f08", "py",  "go", "rs"};
     if (!file) return 0;
-    const char *dot = strrchr(base_name(file), '.');
-    return g_str_hash(!dot || g_strv_contains(HEADERS, dot + 1) ? base_name(file) : file);
+    const char *dot = strrchr(file, '.');
+    for (size_t i = 0; dot && i < G_N_ELEMENTS(UNITS); i++)
+        if (g_ascii_strcasecmp(dot + 1, UNITS[i]) == 0) return g_str_hash(file);
+    return g_str_hash(base_name(file)) + line;
 }
 
-/* `known` numbers a module's functions by name and file, from 1. */
+/* `known` numbers a module's functions by name and place, from 1. */
 static uint32_t add_function(struct names *names, struct trie *known, uint32_t first, uint64_t site,
                              const struct source_frame *source) {
     const char *file = source->function_file;
-    uint32_t number = first - 1 + trie_child(known, file_key(file), (uintptr_t)source->function);
+    uint32_t number =
+        first - 1 +
+        trie_child(known, place_key(file, source->function_line), (uintptr_t)source->function);
     if (number == names->functions->len) {
         struct function function = {
             .name = keep(names->strings, source->function),
@@ -154,7 +159,7 @@ static void collect_job(struct names *names, struct job *job, struct frame_span 
         }
     }
     if (job->problem) say("%s", job->problem);
-    names->unreadable_modules += job->problem != NULL;
+    names->unreadable_modules += job->problem && job->identity->path[0] == '/';
     trie_clear(&known);
     g_array_unref(job->frames);
     g_string_chunk_free(job->strings);

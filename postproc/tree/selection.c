@@ -77,7 +77,7 @@ void select_times(const struct profile *profile, const struct thread *thread,
         struct event event = batch->events[i];
         uint64_t end = event.time_us;
         event.time_us = CLAMP(end, from, to);
-        if (event.kind == EVENT_WAIT || event.kind == EVENT_CLOCKS) {
+        if (event.kind == EVENT_WAIT || event.kind == EVENT_CLOCKS || event.kind == EVENT_TICK) {
             uint64_t late_us = end - MIN(end, to);
             if (late_us > event.weight / 1000) continue;
             event.weight -= late_us * 1000;

@@ -41,7 +41,7 @@ bool time_is_selected(const struct profile *profile, const struct process *proce
 /* Drops the other threads. Fails if none is left. */
 void select_threads(struct profile *profile);
 
-/* Drops the events outside the time window, and cuts waits to fit it. */
+/* Drops the events outside the time window, and cuts waits and ticks to fit it. */
 void select_times(const struct profile *profile, const struct thread *thread,
                   struct event_batch *batch);
 

@@ -1,7 +1,6 @@
 #include "postproc/tree/timeline.h"
 
 #include "postproc/probes/metrics.h"
-#include "postproc/support/messages.h"
 
 enum { BATCH = 1024 };
 
@@ -19,7 +18,7 @@ struct timeline {
     uint64_t length_us;  /* the time that the last moment stands for */
     uint64_t seen_us;    /* of the latest event */
     uint64_t counted_us; /* the mean CPU time behind a counter's sample */
-    bool open, waiting, with_timers;
+    bool open, waiting;
     bool omits_waits, in_gap;
 };
 
@@ -104,7 +103,6 @@ static void take_events(const struct event *events, size_t count, void *data) {
     for (const struct event *event = events; event < events + count; event++) {
         uint64_t time_us = process_epoch_us(line->thread->process, event->time_us);
         bool is_edge = event->kind == EVENT_TIMER_BEGIN || event->kind == EVENT_TIMER_END;
-        if (is_edge && !line->with_timers) continue;
         if (event->kind == EVENT_BEGIN) set_open(line, false, line->seen_us);
         if (!line->open) set_open(line, true, time_us); /* its beginning may be lost */
         line->seen_us = time_us;
@@ -120,28 +118,15 @@ static void take_events(const struct event *events, size_t count, void *data) {
     }
 }
 
-static void replay(struct timeline *line) {
-    const struct run *run = line->profile->run;
-    const struct tally *tally = &line->thread->tally;
-    if (run_weighs_timers(run))
-        say("the threads' timelines are empty: only timers' totals have this run's %s",
-            run_metric(run));
-    line->omits_waits = strcmp(run_metric(run), "TIME") != 0;
-    if (run->counts_events) line->counted_us = 1 + tally->cpu_ns / 1000 / MAX(1, tally->samples);
-    profile_replay(line->profile, line->thread, take_events, line);
-    set_open(line, false, line->seen_us);
-    line->take(line->moments, line->count, line->data);
-}
-
 void timeline_replay(const struct profile *profile, const struct thread *thread, uint64_t lead_us,
                      void (*take)(const struct moment *moments, size_t count, void *data),
                      void *data) {
-    replay(&(struct timeline){profile, thread, lead_us, take, data, .with_timers = false});
-}
-
-void timeline_replay_timers(const struct profile *profile, const struct thread *thread,
-                            uint64_t lead_us,
-                            void (*take)(const struct moment *moments, size_t count, void *data),
-                            void *data) {
-    replay(&(struct timeline){profile, thread, lead_us, take, data, .with_timers = true});
+    struct timeline line = {profile, thread,
+                            lead_us, take,
+                            data,    .omits_waits = strcmp(run_metric(profile->run), "TIME") != 0};
+    if (profile->run->counts_events)
+        line.counted_us = 1 + thread->tally.cpu_ns / 1000 / MAX(1, thread->tally.samples);
+    profile_replay(profile, thread, take_events, &line);
+    set_open(&line, false, line.seen_us);
+    take(line.moments, line.count, data);
 }

@@ -2,7 +2,7 @@
 #ifndef EBS_TIMELINE_H
 #define EBS_TIMELINE_H
 
-#include "postproc/tree/profile.h"
+#include "postproc/tree/call_tree.h"
 
 /* Kernel time is seen only at ticks, which leaves gaps of about this size between the samples. */
 enum { MAX_TICK_GAP_US = 8000 };
@@ -11,9 +11,10 @@ enum moment_kind {
     MOMENT_OPEN, /* a thread starts. Each is closed before the next, and stacks lie between. */
     MOMENT_STACK,
     MOMENT_CLOSE,
-    MOMENT_ENTER, /* an instance of the timer at its stack. Not all are there, and damage can leave
-                   */
-    MOMENT_LEAVE, /* one of these without the other. Only timeline_replay_timers() gives them. */
+    /* An instance of the timer at its stack, if it is long or holds a sample. Damage can leave one
+     * of these without the other. */
+    MOMENT_ENTER,
+    MOMENT_LEAVE,
 };
 
 struct moment {
@@ -28,10 +29,10 @@ void timeline_replay(const struct profile *profile, const struct thread *thread,
                      void (*take)(const struct moment *moments, size_t count, void *data),
                      void *data);
 
-/* The same, with the true start and end of each instance of a timer that holds a sample. */
-void timeline_replay_timers(const struct profile *profile, const struct thread *thread,
-                            uint64_t lead_us,
-                            void (*take)(const struct moment *moments, size_t count, void *data),
-                            void *data);
+/* Where the thread is from this moment on. */
+static inline uint32_t moment_node(const struct moment *moment, const struct call_tree *tree) {
+    uint32_t node = tree->node_of_stack[moment->stack];
+    return moment->kind == MOMENT_LEAVE ? tree->nodes[node].parent : node;
+}
 
 #endif

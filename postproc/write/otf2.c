@@ -66,8 +66,7 @@ static void write_sample(struct location *out, const struct moment *moment) {
 static void write_enters_and_leaves(struct location *out, const struct moment *moment) {
     const struct call_tree *tree = &out->layout->tree;
     uint64_t time = moment->epoch_us;
-    uint32_t target = tree->node_of_stack[moment->stack];
-    if (moment->kind == MOMENT_LEAVE) target = tree->nodes[target].parent;
+    uint32_t target = moment_node(moment, tree);
     uint32_t common = call_tree_common_caller(tree, out->node, target);
     for (uint32_t node = out->node; node != common; node = tree->nodes[node].parent)
         OTF2_EvtWriter_Leave(out->writer, NULL, time, tree->nodes[node].label);
@@ -108,7 +107,7 @@ static void write_location(size_t index, unsigned worker G_GNUC_UNUSED, void *da
     bool halfway = archive->layout.style == OTF2_ENTER_LEAVE && !profile->run->counts_events;
     uint64_t lead_us = halfway ? profile_units(profile, run_period(profile->run)) / 2 : 0;
     otf2_metrics_open(&out.metrics, profile, &profile->threads[index]);
-    timeline_replay_timers(profile, &profile->threads[index], lead_us, take_moments, &out);
+    timeline_replay(profile, &profile->threads[index], lead_us, take_moments, &out);
     otf2_metrics_close(&out.metrics);
     g_free(out.path);
     OTF2_EvtWriter_GetNumberOfEvents(out.writer, &out.summary->events);

@@ -34,7 +34,7 @@ static void count_moments(const struct moment *moments, size_t count, void *data
     const struct call_tree *tree = &walk->rehearsal->layout->tree;
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t from = walk->node, to = walk->node = tree->node_of_stack[moments[i].stack];
+        uint32_t from = walk->node, to = walk->node = moment_node(&moments[i], tree);
         uint64_t steps = tree->nodes[from].depth + tree->nodes[to].depth -
                          2 * tree->nodes[call_tree_common_caller(tree, from, to)].depth;
         if (steps) bytes += TIMESTAMP + steps * ENTER_OR_LEAVE;

@@ -175,9 +175,10 @@ void results_need_room(const struct results *results, double bytes, const char *
                        const char *smaller) {
     double room = room_for(results);
     if (bytes > room)
-        fail("%s would take %.0f MB, but %s has room for %.0f MB; use %s, or choose another "
+        fail("%s would take %s, but %s has room for %s; use %s, or choose another "
              "directory with -o",
-             what, bytes / 1e6, results->directory, room / 1e6, smaller);
+             what, g_format_size((uint64_t)MIN(bytes, 1e19)), results->directory,
+             g_format_size((uint64_t)MAX(room, 0)), smaller);
 }
 
 static _Noreturn void fail_to_write(const struct result_file *file) {

@@ -50,6 +50,18 @@ def test_tau_profiles_have_the_counters_that_were_asked_for():
     assert events == [f'"flop_count_sp: add(float*, float*)" 2 800 400 600 {400**2 + 800**2}']
 
 
+def test_each_metrics_folder_has_the_gpus_profile():
+    record("launch", "flop_count_sp", "-ebs_metrics=CPU_TIME")
+    run("ebs_process", "--profiles-only")
+    folders = sorted(pathlib.Path("profiles").iterdir())
+    files = [sorted(path.name for path in folder.iterdir()) for folder in folders]
+    assert len(folders) == 2 and files[0] == files[1]
+    for folder in folders:
+        text = (folder / files[0][-1]).read_text()
+        assert '"flop_count_sp: first"' in text
+        assert text.split("\n")[0].endswith(folder.name.replace("__", "_"))
+
+
 def test_l2_slices_say_that_they_are_totals():
     record("launch", "l2_subp1_read_sector_misses")
     as_csv = report("--format=csv")

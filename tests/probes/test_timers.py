@@ -1,6 +1,7 @@
 """TAU.h's timers, user events and metadata, and NVTX ranges."""
 
 import csv
+import json
 import os
 import pathlib
 import re
@@ -277,7 +278,20 @@ def test_taus_own_readers(reader, metrics):
 def test_what_timers_alone_cannot_tell_is_not_made_up():
     timers("nested", sampling="0")
     assert "cannot cut the totals" in run("ebs_report", "--time=0.01-", status=1).stderr
-    assert "timelines are empty" in run("ebs_report", "--format=chrome").stderr
+
+
+@pytest.mark.parametrize("settings", ({"TAU_SAMPLING": 0}, {"TAU_EBS_SOURCE": "cputime"}), ids=str)
+def test_chrome_has_a_timers_true_start_and_end(settings):
+    earliest_start, start, end, latest_end = witnesses(timers("nested", env=settings).stdout, "solve")[-1]
+    events = json.loads(run("ebs_report", "--format=chrome").stdout)["traceEvents"]
+    stack, lengths = [], {}
+    for event in events:
+        if event["ph"] == "B":
+            stack.append(event)
+        elif event["ph"] == "E":
+            begin = stack.pop()
+            lengths[begin["name"]] = event["ts"] - begin["ts"]
+    assert end - start - 50 <= lengths["[timer] solve"] <= latest_end - earliest_start + 50
 
 
 def test_the_timers_give_time_beside_samples_of_cpu_time():
@@ -292,8 +306,8 @@ def test_static_fortran(sampling):
     assert profiles()[0].calls() == {"whole program": 1, "solve": 3}
 
 
-def test_an_event_raises_no_floating_point_exception():
-    record(program("traps.c", "-lm"))
+def test_probes_raise_no_floating_point_exception():
+    record(program("traps.c", "-lm"), env={"TAU_METRICS": "CPU_TIME"})
     assert "extreme" in run("ebs_report", "--view=timers").stdout
 
 
@@ -303,3 +317,8 @@ def test_a_library_that_brings_the_runtime_along(options):
     assert "tau_exec -ebs" in record(build("probes/library.c", "-ldl"), library, *options).stderr
     profile = Profile()
     assert profile.inclusive("[timer] solve", "work") > 30000 and "tau_exec -ebs" in profile.messages
+
+
+def test_a_linked_librarys_condition_variables_work_in_a_program_that_is_not():
+    library = build("hazards/condition.c", "-shared", "-fPIC", *harness.link_flags(), name="libcondition.so")
+    assert run(build("hazards/load.c", "-ldl"), 1, 1, library, timeout=20).stdout == "done\n"

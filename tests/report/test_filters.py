@@ -7,7 +7,7 @@ import pytest
 
 from harness import run
 from runs import Linked, renamed, unbalanced_run
-from traces import Process, folded
+from traces import TICK, Process, folded
 
 
 def total(*options):
@@ -87,3 +87,8 @@ def test_a_name_matches_as_a_table_shows_it():
     module = renamed(solve="_ZN3geo12_GLOBAL__N_16helperEv")
     Process(module=module).thread().sample("solve", 2).sample("multiply").save()
     assert total("--name=geo::helper") == 2
+
+
+def test_a_long_stretch_in_the_kernel_is_cut_to_the_window():
+    Process().thread().record(TICK, 2_000_000, 1, after=2_000_000, stack="solve").save()
+    assert (total("--time=0.5-1.5"), total("--time=1.9-3")) == (1000, 100)

@@ -254,5 +254,16 @@ def test_static_functions_of_like_named_files_stay_apart():
 def test_a_diff_passes_over_the_launchers_run():
     Process(pid=1, run="old").thread().sample("solve", 4).save()
     Process(pid=2, run="launcher", start=10**6, executable="/usr/bin/mpirun").thread().sample("start").save()
+    Process(pid=4, run="other", start=10**6 + 1, source="cputime").thread().sample("solve").save()
     Process(pid=3, run="new", start=2 * 10**6).thread().sample("solve", 2).save()
     assert view("--view=diff")["Change"].startswith("-50.0%")
+
+
+def test_the_saving_is_of_the_rank_that_takes_longest():
+    threaded = Process(pid=1, rank=0)
+    for tid in range(3):
+        threaded.thread(tid).sample("solve", 40).save()
+    for job in range(5):
+        Process(pid=10 + job, rank=1, role="helper", start=job * 20_000).thread().sample("solve", 20).save()
+    verdict = view("--view=ranks")["Balance"]
+    assert verdict.startswith("rank 1 works 43% more") and verdict.endswith("0.030 s")

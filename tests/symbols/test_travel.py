@@ -126,3 +126,10 @@ def test_debuginfod_serves_binary_and_source(traces):
         run("ebs_pack", "traces", env=servers)
         server.shutdown()
     assert Profile("traces").stacks == traces and packed_sources()
+
+
+def test_each_directory_gets_the_pack_of_its_own_runs():
+    sample("home/app", 1, 5, env={"PROFILEDIR": "later"})
+    run("ebs_pack", "traces", "later")
+    shutil.rmtree("home")
+    assert Profile("later").inclusive("heavy") > 0 and packed_sources("later") and packed_sources()

@@ -61,6 +61,21 @@ export function spread(values) {
   return { min, max, mean: sum(values) / values.length || 0, worst: values.indexOf(max) };
 }
 
+/**
+ * A process's threads work side by side, and a rank's processes one after another.
+ * @param {Peer} peer
+ * @param {number} category
+ */
+function lengthOfWork(peer, category) {
+  /** @type {Map<number, number>} */
+  const longest = new Map();
+  for (const row of peer.rows) {
+    const { process } = report.rows[row];
+    longest.set(process, Math.max(longest.get(process) ?? 0, weighRow(row)[category]));
+  }
+  return sum([...longest.values()]);
+}
+
 /** Each peer's weight in each category, and what an even share of the work would save. */
 export const balance = remembered(
   () => [peers()],
@@ -73,10 +88,9 @@ export const balance = remembered(
     const workCategory = categories.findIndex((category) => category.onGpu === state.onGpu);
     const work = weights.map((ofCategory) => ofCategory[workCategory]);
     const { min, mean, max, worst } = spread(work);
-    // A rank's threads work side by side, so it takes as long as the one that works most.
-    const longest = list.map(({ rows }) => largest(rows.map((row) => weighRow(row)[workCategory])));
-    const saving = list.length ? Math.max(0, longest[worst] - spread(longest).mean) : 0;
-    return { weights, work, min, mean, max, worst, saving };
+    const lengths = spread(list.map((peer) => lengthOfWork(peer, workCategory)));
+    const saving = list.length ? lengths.max - lengths.mean : 0;
+    return { weights, work, min, mean, max, worst, lengths, saving };
   },
 );
 

@@ -65,7 +65,8 @@ function categoriesCard() {
 
 function balanceCard() {
   const { list, noun } = peers();
-  const { mean, max, worst, saving } = balance();
+  const { lengths, saving } = balance();
+  const { mean, max, worst } = lengths;
   if (list.length < 2 || !max || noun === "stream") return null;
   const isTime = state.onGpu || !report.counter;
   const select = () => update({ rows: rowsOfPeer(list[worst]) });

@@ -61,7 +61,7 @@ static void take_moments(const struct moment *moments, size_t count, void *data)
     const struct call_node *nodes = writer->tree.nodes;
     uint64_t start_us = writer->profile->run->start_epoch_us;
     for (const struct moment *moment = moments; moment < moments + count; moment++) {
-        uint32_t target = writer->tree.node_of_stack[moment->stack];
+        uint32_t target = moment_node(moment, &writer->tree);
         if (target == writer->node) continue;
         uint64_t time_us = moment->epoch_us - MIN(moment->epoch_us, start_us);
         uint32_t common = call_tree_common_caller(&writer->tree, writer->node, target);

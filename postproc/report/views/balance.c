@@ -32,10 +32,18 @@ static const struct column MEMBER_COLUMNS[] = {
     {"host", "host", COLUMN_TEXT, 0},
     {0}};
 
+/* A member's work, or one function's part of it. */
+struct own_work {
+    uint64_t sum;
+    uint64_t length;                /* its processes' busiest threads, one after another */
+    uint64_t of_thread, of_process; /* so far, of the latest */
+    const struct thread *thread;
+};
+
 struct member {
     const struct thread *threads, *end;
     uint64_t times[ACTIVITY_COUNT];
-    uint64_t longest_work; /* of any one thread */
+    struct own_work work;
     bool is_busy;
 };
 
@@ -43,9 +51,9 @@ struct member {
 struct spread {
     const char *name;
     uint64_t min, max, sum;
-    uint64_t longest_of_worst, sum_of_longest; /* of the members' threads */
-    size_t members;                            /* that have any */
-    const struct member *worst;
+    uint64_t longest, sum_of_lengths;
+    size_t members; /* that have any */
+    const struct member *worst, *slowest;
     double saving;
 };
 
@@ -56,6 +64,18 @@ struct balance {
     GArray *members;
     size_t counted; /* the members that the figures are over */
 };
+
+/* Threads must come in order. */
+static void own_work_add(struct own_work *work, const struct thread *thread, uint64_t weight) {
+    if (work->thread != thread) work->of_thread = 0;
+    if (work->thread && work->thread->process != thread->process) work->of_process = 0;
+    work->thread = thread;
+    work->sum += weight;
+    work->of_thread += weight;
+    if (work->of_thread <= work->of_process) return;
+    work->length += work->of_thread - work->of_process;
+    work->of_process = work->of_thread;
+}
 
 static uint64_t busy_time(const struct member *member) {
     return member->times[ACTIVITY_WORK] + member->times[ACTIVITY_MPI] +
@@ -74,7 +94,7 @@ static GArray *list_threads(const struct profile *profile, const uint8_t *activi
             const struct stack_cost *entry = &g_array_index(thread->costs, struct stack_cost, k);
             member.times[activities[entry->stack]] += entry->cost.weight;
         }
-        member.longest_work = member.times[ACTIVITY_WORK];
+        own_work_add(&member.work, thread, member.times[ACTIVITY_WORK]);
         most = MAX(most, busy_time(&member));
         g_array_append_val(threads, member);
     }
@@ -95,29 +115,24 @@ static void join_ranks(GArray *threads) {
         }
         struct member *rank = &members[count - 1];
         rank->end = members[i].end;
-        rank->longest_work = MAX(rank->longest_work, members[i].longest_work);
+        own_work_add(&rank->work, members[i].threads, members[i].work.sum);
         for (size_t k = 0; k < ACTIVITY_COUNT; k++) rank->times[k] += members[i].times[k];
     }
     g_array_set_size(threads, count);
 }
 
 static void spread_add(struct spread *spread, const struct member *member, uint64_t weight,
-                       uint64_t longest) {
+                       uint64_t length) {
     if (!weight) return;
     spread->min = spread->members++ ? MIN(spread->min, weight) : weight;
     spread->sum += weight;
-    spread->sum_of_longest += longest;
+    spread->sum_of_lengths += length;
+    if (length > spread->longest) spread->slowest = member;
+    spread->longest = MAX(spread->longest, length);
     if (weight <= spread->max) return;
     spread->max = weight;
     spread->worst = member;
-    spread->longest_of_worst = longest;
 }
-
-/* A member's work in one function. */
-struct own_work {
-    uint64_t sum, longest, of_thread;
-    const struct thread *thread;
-};
 
 /* `weights` is all 0 before and after, so that this takes time for the member's stacks alone. */
 static void add_own_work(const struct balance *balance, const struct spots *spots,
@@ -131,15 +146,12 @@ static void add_own_work(const struct balance *balance, const struct spots *spot
             uint32_t spot = spot_of_stack(spots, entry->stack);
             struct own_work *work = &weights[spot];
             if (!work->thread) g_array_append_val(touched, spot);
-            work->of_thread = (work->thread == thread ? work->of_thread : 0) + entry->cost.weight;
-            work->thread = thread;
-            work->longest = MAX(work->longest, work->of_thread);
-            work->sum += entry->cost.weight;
+            own_work_add(work, thread, entry->cost.weight);
         }
     }
     for (size_t i = 0; i < touched->len; i++) {
         uint32_t spot = g_array_index(touched, uint32_t, i);
-        spread_add(&spreads[spot], member, weights[spot].sum, weights[spot].longest);
+        spread_add(&spreads[spot], member, weights[spot].sum, weights[spot].length);
         weights[spot] = (struct own_work){0};
     }
 }
@@ -148,11 +160,12 @@ static double mean_of(const struct balance *balance, const struct spread *spread
     return (double)spread->sum / (double)balance->counted;
 }
 
-/* A rank's threads work side by side, so it takes as long as the one that works most. */
+static double mean_length(const struct balance *balance, const struct spread *spread) {
+    return (double)spread->sum_of_lengths / (double)balance->counted;
+}
+
 static double saving_of(const struct balance *balance, const struct spread *spread) {
-    if (!spread->worst) return 0;
-    double mean = (double)spread->sum_of_longest / (double)balance->counted;
-    return MAX(0, (double)spread->longest_of_worst - mean);
+    return spread->slowest ? (double)spread->longest - mean_length(balance, spread) : 0;
 }
 
 #define MEMBER_CELLS(balance, member)                                                              \
@@ -179,8 +192,8 @@ static void add_verdict(const struct balance *balance, const struct spread *work
     if (others)
         ADD_FACT(report, false, "Left out", "%zu thread%s that hardly ran, from min, mean and max",
                  others, plural(others));
-    if (!work->worst || balance->counted < 2) return;
-    const struct thread *worst = work->worst->threads;
+    if (!work->slowest || balance->counted < 2) return;
+    const struct thread *worst = work->slowest->threads;
     const char *rank = report_printf(report, "rank %" PRIu64, worst->process->def.rank);
     const char *who = !balance->by_thread ? rank
                       : worst->process->def.has_rank
@@ -188,7 +201,7 @@ static void add_verdict(const struct balance *balance, const struct spread *work
                           : report_printf(report, "thread %u", worst->number);
     ADD_FACT(report, false, "Balance",
              "%s works %.0f%% more than the mean %s; balance would save %s", who,
-             100 * ((double)work->max / mean_of(balance, work) - 1), noun,
+             100 * ((double)work->longest / mean_length(balance, work) - 1), noun,
              report_amount(report, (uint64_t)work->saving));
 }
 
@@ -199,7 +212,7 @@ static void add_activities(const struct balance *balance) {
         for (size_t i = 0; i < balance->members->len; i++) {
             const struct member *member = &g_array_index(balance->members, struct member, i);
             if (is_counted(balance, member))
-                spread_add(&spreads[k], member, member->times[k], member->longest_work);
+                spread_add(&spreads[k], member, member->times[k], member->work.length);
         }
     }
     spreads[ACTIVITY_WORK].saving = saving_of(balance, &spreads[ACTIVITY_WORK]);
