@@ -91,7 +91,7 @@ void read_trace_files(void) {
     struct profile *profile = profile_read(run, PROFILE_BY_THREAD);
     write_folded(nowhere, profile);
     struct moment last = {.kind = MOMENT_CLOSE};
-    timeline_replay_timers(profile, profile->threads, 500, check_moments, &last);
+    timeline_replay(profile, profile->threads, 500, check_moments, &last);
     assert(last.kind == MOMENT_CLOSE);
     struct gpu_profile *gpu = gpu_profile_read(profile, false);
     write_overview(nowhere, profile, gpu);
