@@ -9,6 +9,7 @@
 
 #include "config.h"
 #include "runtime/probes/metrics.h"
+#include "runtime/process/environment.h"
 #include "runtime/settings/message.h"
 #include "runtime/sources/events.h"
 #include "tools/gpu_metrics_list.h"
@@ -170,13 +171,15 @@ static void preload_runtime(void) {
     prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-/* Go takes its children's environment from the initial stack, which the runtime cannot change. */
+/* The runtime would have to move the environment, which Go and some others read on the initial
+ * stack. */
 static void export_run(void) {
     static char variable[LAUNCH_TEXT_SIZE];
     struct text text = text_in(variable, sizeof variable);
     launch_identify(&launch, environ, settings.given[SETTING_DIRECTORY]);
     launch_export(&launch, environ, &text);
     putenv(variable);
+    setenv(NVTX_VARIABLE, NVTX_LIBRARY, 0);
 }
 
 static void show(char **command) {

@@ -20,6 +20,7 @@ struct row {
     char *name;
     const struct process *process;
     enum row_group group;
+    unsigned stage;   /* as its thread's */
     uint64_t events;  /* which decide its part of the report's bytes */
     uint64_t last_ns; /* when the last of them ends */
 

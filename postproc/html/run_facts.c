@@ -50,11 +50,11 @@ static json_t *describe_rows(const GArray *rows) {
     json_t *list = json_array();
     for (size_t i = 0; i < rows->len; i++) {
         const struct row *row = &g_array_index(rows, struct row, i);
-        json_array_append_new(
-            list, json_pack("{so so sI si sI}", "name", json_text(row->name), "host",
-                            json_text(def_value(&row->process->def, "host", "")), "rank",
-                            (json_int_t)row->process->def.rank, "group", (int)row->group, "process",
-                            (json_int_t)row->process->pid << 20 | row->process->cid));
+        json_array_append_new(list,
+                              json_pack("{so so sI si sI}", "name", json_text(row->name), "host",
+                                        json_text(def_value(&row->process->def, "host", "")),
+                                        "rank", (json_int_t)row->process->def.rank, "group",
+                                        (int)row->group, "stage", (json_int_t)row->stage));
     }
     return list;
 }

@@ -50,6 +50,7 @@ void add_thread_rows(GArray *rows, const struct thread_stacks *stacks) {
         const struct thread *thread = &profile->threads[i];
         struct row row = {.name = g_strdup_printf("thread %u", thread->number),
                           .process = thread->process,
+                          .stage = thread->stage,
                           .fill = fill_thread_row,
                           .source = thread,
                           .data = stacks};

@@ -13,6 +13,9 @@
 /* Enough to keep all workers busy to the end; each task of a thread lengthens its `costs`. */
 enum { TASKS_PER_WORKER = 16 };
 
+/* A thread worked if it could run for at least this part of its life. */
+enum { LEAST_BUSY_PART = 10 };
+
 /* Consecutive windows of one file. */
 struct task {
     struct thread *thread;
@@ -217,6 +220,24 @@ static void merge_tasks(struct loader *loader) {
     }
 }
 
+/* A process starts a stage if those before it that worked, as a script's shell does not, have
+ * ended. */
+static void number_stages(struct profile *profile) {
+    uint64_t busy_until_us = 0;
+    unsigned stage = 0;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        struct thread *thread = &profile->threads[i];
+        const struct tally *tally = &thread->tally;
+        if (i && thread[-1].node != thread->node) busy_until_us = 0;
+        if (i && thread[-1].process != thread->process)
+            stage += process_epoch_us(thread->process, tally->first_us) >= busy_until_us;
+        thread->stage = stage;
+        if (tally->last_us && (tally->cpu_ns + tally->preempted_ns) / 1000 >=
+                                  (tally->last_us - tally->first_us) / LEAST_BUSY_PART)
+            busy_until_us = MAX(busy_until_us, process_epoch_us(thread->process, tally->last_us));
+    }
+}
+
 struct profile *profile_read(const struct run *run, enum profile_detail detail) {
     return profile_read_part(run, detail, NULL);
 }
@@ -263,6 +284,7 @@ struct profile *profile_read_share(const struct run *run, enum profile_detail de
     names_resolve(&profile->names, &profile->stacks, &run->modules);
     select_stacks(profile);
     sum_threads(profile);
+    number_stages(profile);
     return profile;
 }
 

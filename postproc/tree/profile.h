@@ -35,6 +35,7 @@ struct thread {
     unsigned owner; /* the member of the team that reads it: see postproc/team/shares.h */
 
     struct tally tally;
+    unsigned stage; /* threads of a rank that have the same one worked side by side */
     uint64_t weight, damaged_bytes;
     GArray *costs; /* of struct stack_cost, in which a stack may recur; with PROFILE_BY_THREAD */
     uint32_t *events_in_window;

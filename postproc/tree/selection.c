@@ -84,7 +84,8 @@ void select_times(const struct profile *profile, const struct thread *thread,
             if (event.time_us - from <= event.weight / 1000)
                 event.weight = (event.time_us - from) * 1000;
             if (!event.weight) continue;
-        } else if (event.weight && (end <= from || end > to)) {
+        } else if (event.kind != EVENT_BEGIN && event.kind != EVENT_END &&
+                   (end <= from || end > to)) {
             continue;
         }
         batch->events[kept++] = event;

@@ -13,18 +13,24 @@ static bool is_same_event(const struct perf_event_attr *a, const struct perf_eve
            a->exclude_kernel == b->exclude_kernel;
 }
 
-/* The kernel refuses a group that the processor cannot count all at once. */
+/* The kernel refuses a group that the processor can never count at once. One that finds registers
+ * taken, as by the watchdog, reads as empty. */
 static bool counters_fit(void) {
     long descriptors[MAX_COUNTERS], result = 0;
     unsigned count = 0;
     for (unsigned i = 0; i < metrics.counter_count && result >= 0; i++) {
         struct perf_event_attr attributes = metrics.counters[i];
         if (attributes.type == PERF_TYPE_SOFTWARE) continue;
-        attributes.disabled = !count;
+        attributes.disabled = attributes.pinned = !count;
         result = SYS(perf_event_open, &attributes, 0, -1, count ? descriptors[0] : -1,
                      PERF_FLAG_FD_CLOEXEC);
         if (result >= 0) descriptors[count++] = result;
     }
+    uint64_t value = 0;
+    if (count && result >= 0 &&
+        (SYS(ioctl, descriptors[0], PERF_EVENT_IOC_ENABLE, 0) < 0 ||
+         SYS(read, descriptors[0], &value, sizeof value) <= 0))
+        result = -1;
     while (count) SYS(close, descriptors[--count]);
     return result >= 0;
 }

@@ -163,9 +163,17 @@ static void note_origin(void *argument) {
     struct origin *origin = &opening->region->origin;
     origin->runtime = runtime_around(team, opening->runtime_code);
     struct stack stack = unwind_frame(&thread->unwinder, opening->frame, 0);
+    size_t whole_depth = stack.depth;
     for (; stack.depth && holds(origin->runtime, *stack.frames); stack.depth--) stack.frames++;
     opening->region->opener.own_depth = stack.depth;
-    origin->depth = splice(member_of(team), stack, EBS_OPENMP_WORKING, false, origin->frames);
+    const struct member *member = member_of(team);
+    /* A worker whose body is only a jump to the inner region has no frame of its own. */
+    bool is_bare = member->origin && member->origin->depth && !member->own_depth &&
+                   member->in_body && is_whole(stack) && stack.depth < whole_depth &&
+                   count_inside(member, stack) == stack.depth;
+    origin->depth = is_bare
+                        ? append(origin->frames, 0, member->origin->frames, member->origin->depth)
+                        : splice(member, stack, EBS_OPENMP_WORKING, false, origin->frames);
 }
 
 const struct parallel_region *regions_open(const void *runtime_code, bool tells_of_tasks) {

@@ -7,8 +7,6 @@
 #include "runtime/process/thread.h"
 #include "runtime/system/library.h"
 
-#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
-
 static char launch_variable[LAUNCH_TEXT_SIZE];
 
 static void describe_launch(void *unused) {
@@ -48,9 +46,8 @@ void environment_export_run(void) {
     environment_export(CONFIG_VARIABLE "=", config_variable);
 }
 
-/* The loader knows us by this name; in a child without us, NVTX finds none and does nothing. */
 void environment_offer_nvtx(void) {
-    static char variable[] = NVTX_VARIABLE "=libebs.so.0";
+    static char variable[] = NVTX_VARIABLE "=" NVTX_LIBRARY;
     bool is_shared = library_symbol(NULL, "InitializeInjectionNvtx2");
     if (is_shared && !environment_value(environ, NVTX_VARIABLE))
         environment_export(NVTX_VARIABLE "=", variable);

@@ -2,6 +2,10 @@
 #ifndef EBS_ENVIRONMENT_H
 #define EBS_ENVIRONMENT_H
 
+/* The loader knows us by this name; in a child without us, NVTX finds none and does nothing. */
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+#define NVTX_LIBRARY "libebs.so.0"
+
 /* Puts `variable`, which must last, into the environment. `prefix` is its "NAME=". */
 void environment_export(const char *prefix, char *variable);
 

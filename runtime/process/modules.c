@@ -114,9 +114,9 @@ static __attribute__((noinline)) bool discover(uintptr_t address, struct module 
         return false;
     struct loaded_elf elf;
     bool is_elf = loaded_elf_read(&mapping, &elf);
-    *module = is_elf
-                  ? (struct module){elf.code, elf.tables, elf.witness_address, 0}
-                  : (struct module){.code = mapping.range, .witness_address = mapping.range.start};
+    *module =
+        is_elf ? (struct module){elf.code, elf.tables, elf.witness_address, 0, *mapping.path == '['}
+               : (struct module){.code = mapping.range, .witness_address = mapping.range.start};
     if (!covers(module, address) || !word_is_readable(module->witness_address)) return false;
     module->witness = *(const uint32_t *)module->witness_address;
     /* The map file must lose what was here before it gains this. */

@@ -15,6 +15,7 @@ struct module {
     /* A word that tells this module from another at the same address. */
     uintptr_t witness_address;
     uint32_t witness;
+    bool is_vdso;
 };
 
 bool modules_find(uintptr_t address, struct module *module);

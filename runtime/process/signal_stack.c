@@ -10,7 +10,7 @@
 
 enum { FRAME_ALIGNMENT = 64, RED_ZONE = 128 };
 
-bool signal_stack_is_shared;
+handler_function *signal_stack_sharer;
 
 static _Atomic sighandler_t handlers[NSIG];
 static bool takes_info[NSIG];
@@ -33,7 +33,7 @@ uintptr_t signal_stack_move_frame(const siginfo_t *info, const ucontext_t *conte
     uintptr_t frame = signal_frame_start(info, context),
               sp = context_register(context, REGISTER_SP);
     uintptr_t top = natural_top(sp, wants_alternate);
-    if (signal_stack_is_shared || !holds(&own, frame) || holds(&own, sp)) return 0;
+    if (!holds(&own, frame) || holds(&own, sp)) return 0;
     uintptr_t shift = (top - top_of(&own)) & -(uintptr_t)FRAME_ALIGNMENT;
     if (holds(&programs, top) && !holds(&programs, frame + shift)) return 0;
     for (uintptr_t at = frame; at < top_of(&own); at += sizeof at)

@@ -10,10 +10,6 @@
 
 #include "runtime/process/signal_frame.h"
 
-/* Set if the program asks the kernel itself, and expects its handlers on the stack that it is told
- * of. */
-extern bool signal_stack_is_shared;
-
 /* For the calling thread, with signals blocked. */
 void signal_stack_use(void *stack, size_t size);
 void signal_stack_release(void);
@@ -22,6 +18,9 @@ void signal_stack_release(void);
 long signal_stack_change(const stack_t *stack, stack_t *previous);
 
 typedef void handler_function(int, siginfo_t *, void *);
+
+/* A handler that stays on our stack: its runtime asked the kernel, and took that for its own. */
+extern handler_function *signal_stack_sharer;
 
 /* For signal_stack_call(). Returns by how much it has moved the frame, which may be 0. */
 uintptr_t signal_stack_move_frame(const siginfo_t *info, const ucontext_t *context,
@@ -33,7 +32,9 @@ static inline __attribute__((always_inline)) void signal_stack_call(handler_func
                                                                     bool wants_alternate,
                                                                     int number, siginfo_t *info,
                                                                     void *context) {
-    uintptr_t shift = signal_stack_move_frame(info, context, wants_alternate);
+    uintptr_t shift = handler == signal_stack_sharer
+                          ? 0
+                          : signal_stack_move_frame(info, context, wants_alternate);
     if (shift)
         enter_moved_signal_frame(handler, number, (void *)((uintptr_t)info + shift),
                                  (void *)((uintptr_t)context + shift), shift);

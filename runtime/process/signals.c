@@ -94,10 +94,21 @@ static void install_handler(struct sigaction *previous) {
     enum { GOS_FLAGS = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
     program_gets_ours = (program_action.sa_flags & GOS_FLAGS) == GOS_FLAGS && is_beside_go &&
                         is_beside_go(program_action.sa_sigaction);
-    signal_stack_is_shared |= program_gets_ours;
+    if (program_gets_ours) signal_stack_sharer = program_action.sa_sigaction; /* it has but one */
 }
 
-void signals_install(void) { install_handler(&program_action); }
+void signals_install(void) {
+    install_handler(&program_action);
+    /* Libraries' constructors have run before ours. */
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (number == SAMPLING_SIGNAL || __sigaction(number, NULL, &action) != 0 ||
+            !(action.sa_flags & SA_ONSTACK))
+            continue;
+        signal_stack_wrap(number, &action);
+        __sigaction(number, &action, NULL);
+    }
+}
 
 bool signals_program_blocks_ours(void) { return read_mask() & signal_bit(SAMPLING_SIGNAL); }
 

@@ -91,6 +91,8 @@ const char *event_try(const char *name, uint64_t period, struct event_choice *ch
     if (!problem || !generic) return problem;
 
     struct perf_event_attr attributes = perf_user_event(generic->type, generic->config, period);
+    /* Sharing a register in turns would lose samples unnoticed. */
+    attributes.pinned = generic->type != PERF_TYPE_SOFTWARE;
     *choice = (struct event_choice){false, {.attributes = attributes}};
     long result = perf_event_probe(attributes);
     if (result == 0) return NULL;

@@ -6,6 +6,7 @@
 #include "runtime/sources/formula.h"
 #include "runtime/sources/perf_event.h"
 #include "runtime/system/library.h"
+#include "runtime/system/text.h"
 
 /* From papi.h; they have not changed since PAPI 5. */
 enum { PAPI_OK = 0, PAPI_EINVAL = -1, PAPI_NULL = -1, PAPI_PRESET_ENUM_AVAIL = 2 };
@@ -22,6 +23,7 @@ struct event_info {
     unsigned count, type;
     char derived[64], postfix[256];
     int terms[MAX_EVENT_TERMS];
+    char term_names[MAX_EVENT_TERMS][256];
     char rest[256 << 10];
 };
 
@@ -103,6 +105,7 @@ static void ignore_overflow(int set, void *address, long long vector, void *cont
 
 static const char *set_up(struct papi_event *event, const char *name, int period) {
     if (papi.register_thread() != PAPI_OK) return "PAPI cannot serve this thread";
+    if (after_prefix(name, "PAPI_NATIVE_")) name = after_prefix(name, "PAPI_NATIVE_");
     int code = 0, result = papi.event_name_to_code(name, &code);
     if (result != PAPI_OK) return "PAPI knows no such event on this machine";
     if (papi.get_event_component(code) > 0) return "only the CPU's events belong to a thread";
@@ -159,9 +162,7 @@ const char *papi_as_sum(const char *name, struct event_sum *sum) {
     if (!formula_factors(info.derived, info.postfix, sum->count, sum->factors))
         return "it is a rate, which cannot be added up";
     for (unsigned i = 0; i < sum->count; i++) {
-        char term[PAPI_NAME_SIZE] = "";
-        papi.event_code_to_name(info.terms[i], term);
-        const char *problem = find_attributes(term, &sum->events[i]);
+        const char *problem = find_attributes(info.term_names[i], &sum->events[i]);
         if (problem) return problem;
     }
     return NULL;

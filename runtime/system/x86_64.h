@@ -25,7 +25,8 @@ static inline void float_restore(float_state state) {
 
 static inline float_state float_hold(void) {
     enum { ALL_MASKED = 0x1f80 };
-    float_state state = __builtin_ia32_stmxcsr();
+    float_state state;
+    __asm__ volatile("stmxcsr %0" : "=m"(state) : : "memory");
     if ((state & ALL_MASKED) != ALL_MASKED) float_restore(state | ALL_MASKED);
     return state;
 }

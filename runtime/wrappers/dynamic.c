@@ -1,8 +1,8 @@
 #include "runtime/wrappers/dynamic.h"
 
-#include <dlfcn.h>
-
 #include "runtime/system/text.h"
+
+#define LIBC_ONLY "gnu_get_libc_version"
 
 enum { HIDDEN_VERSION = 0x8000 };
 
@@ -57,42 +57,100 @@ static const Elf64_Sym *find_in(const struct link_map *module, const char *name)
     return best;
 }
 
-static const struct link_map *own_module(void) {
+const struct link_map *own_module(void) {
     const struct link_map *module = _r_debug.r_map;
     while (module && module->l_ld != _DYNAMIC) module = module->l_next;
     return module;
 }
 
-static void *first_definition(const char *name, const struct link_map *module,
-                              const struct link_map *end) {
-    for (; module != end; module = module->l_next) {
-        const Elf64_Sym *symbol = find_in(module, name);
-        if (!symbol) continue;
-        void *address = (void *)(module->l_addr + symbol->st_value);
-        return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)()
-                                                               : address;
-    }
-    return NULL;
+void *module_definition(const struct link_map *module, const char *name) {
+    const Elf64_Sym *symbol = find_in(module, name);
+    if (!symbol) return NULL;
+    void *address = (void *)(module->l_addr + symbol->st_value);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
+}
+
+static const struct link_map *first_with(const char *name, const struct link_map *module,
+                                         const struct link_map *end) {
+    while (module != end && !find_in(module, name)) module = module->l_next;
+    return module == end ? NULL : module;
+}
+
+static const struct link_map *next_with(const char *name) {
+    const struct link_map *own = own_module(),
+                          *next = own ? first_with(name, own->l_next, NULL) : NULL;
+    /* A plug-in that is opened with RTLD_DEEPBIND reaches us though libc came first. */
+    return next ? next : first_with(name, _r_debug.r_map, own);
 }
 
 void *next_definition(const char *name) {
-    const struct link_map *own = own_module();
-    void *next = own ? first_definition(name, own->l_next, NULL) : NULL;
-    /* A plug-in that is opened with RTLD_DEEPBIND reaches us though libc came first. */
-    return next ? next : first_definition(name, _r_debug.r_map, own);
+    const struct link_map *module = next_with(name);
+    return module ? module_definition(module, name) : NULL;
 }
 
-bool libc_comes_first(void) {
-    return first_definition("gnu_get_libc_version", _r_debug.r_map, own_module());
+bool next_import(struct import *import, const struct link_map *module) {
+    const Elf64_Rela *calls = dynamic_table(module, DT_JMPREL),
+                     *others = dynamic_table(module, DT_RELA);
+    const Elf64_Sym *symbols = dynamic_table(module, DT_SYMTAB);
+    size_t call_count = dynamic_value(module, DT_PLTRELSZ) / sizeof *calls;
+    size_t count = call_count + dynamic_value(module, DT_RELASZ) / sizeof *others;
+    while (import->next < count) {
+        size_t i = import->next++;
+        const Elf64_Rela *entry = i < call_count ? &calls[i] : &others[i - call_count];
+        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
+        if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF) continue;
+        import->name = (const char *)dynamic_table(module, DT_STRTAB) + symbol->st_name;
+        import->slot = (void *const *)(module->l_addr + entry->r_offset);
+        return true;
+    }
+    return false;
 }
 
-const struct link_map *module_at(const void *address) {
-    Dl_info info;
-    void *module = NULL;
-    return dladdr1(address, &info, &module, RTLD_DL_LINKMAP) ? module : NULL;
+/* libc itself; libpthread and librt before glibc 2.34; and others that pass calls on, as we do. */
+static bool speaks_for_libc(const struct link_map *module) {
+    if (find_in(module, LIBC_ONLY) || find_in(module, "__pthread_key_create") ||
+        find_in(module, "timer_create"))
+        return true;
+    for (struct import import = {0}; next_import(&import, module);)
+        if (after_prefix(import.name, "dlsym") || after_prefix(import.name, "dlvsym")) return true;
+    return false;
+}
+
+bool next_is_a_namesake(const char *name) {
+    const struct link_map *module = next_with(name);
+    return module && !speaks_for_libc(module);
+}
+
+bool libc_comes_first(void) { return first_with(LIBC_ONLY, _r_debug.r_map, own_module()); }
+
+struct search {
+    uintptr_t address;
+    struct module_place place;
+};
+
+static int find_segment(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct search *search = data;
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || search->address - start >= segment->p_memsz) continue;
+        const struct link_map *module = _r_debug.r_map;
+        while (module && (module->l_addr != info->dlpi_addr || module->l_name != info->dlpi_name))
+            module = module->l_next;
+        search->place = (struct module_place){module, start, start + segment->p_memsz};
+        return 1;
+    }
+    return 0;
+}
+
+struct module_place module_place_of(const void *address) {
+    struct search search = {(uintptr_t)address, {NULL, (uintptr_t)address, (uintptr_t)address + 1}};
+    dl_iterate_phdr(find_segment, &search);
+    return search.place;
 }
 
 bool is_beside_go(const void *code) {
-    const struct link_map *module = module_at(code);
+    const struct link_map *module = module_place_of(code).module;
     return module && find_in(module, "_cgo_topofstack");
 }

@@ -20,18 +20,21 @@ struct region {
     const struct parallel_region *origin;
 };
 
-/* That of this thread's latest region. It serves calls whose origin a tail call has hidden. */
-static THREAD_LOCAL const struct openmp_runtime *latest_runtime;
+/* That of the region whose body the thread is in. It serves calls whose origin a tail call has
+ * hidden. */
+static THREAD_LOCAL const struct openmp_runtime *region_runtime;
 
 static inline void do_share(const struct region *region) {
+    const struct openmp_runtime *outer = region_runtime;
+    region_runtime = region->runtime;
     regions_join(region->origin);
     region->body(region->data);
+    region_runtime = outer;
     regions_wait(EBS_OPENMP_BARRIER);
 }
 
 static void run_body(void *argument) {
     const struct region *region = argument;
-    latest_runtime = region->runtime;
     struct thread *thread = waiting_thread();
     if (!thread) {
         do_share(region);
@@ -70,18 +73,18 @@ static long open_region(region_function *real, struct region *region, ANY_PARAME
         return open_region(region.runtime->name, &region, ANY_ARGUMENTS);                          \
     }
 
-static const struct openmp_runtime *runtime_of_caller(const void *return_address) {
+static const struct openmp_runtime *runtime_of_caller(const void *return_address,
+                                                      const char *name) {
     const struct openmp_runtime *runtime =
         is_runtime_code((uintptr_t)return_address) ? NULL : openmp_runtime_of(return_address);
-    /* Outside all regions there is no team to wait for, so any will do. */
-    return runtime ? runtime : latest_runtime ? latest_runtime : openmp_any_runtime();
+    return runtime ? runtime : region_runtime ? region_runtime : openmp_runtime_for(name);
 }
 
 #define WAITS_IN_REGION(name, version, wait)                                                       \
     GOMP_WRAPPER(name, version, ANY_PARAMETERS) {                                                  \
         enum ebs_openmp_wait before = regions_wait(EBS_OPENMP_##wait);                             \
-        long result =                                                                              \
-            call_that_waits(ANY_ARGUMENTS, runtime_of_caller(__builtin_return_address(0))->name);  \
+        long result = call_that_waits(                                                             \
+            ANY_ARGUMENTS, runtime_of_caller(__builtin_return_address(0), #name)->name);           \
         regions_wait(before);                                                                      \
         return result;                                                                             \
     }

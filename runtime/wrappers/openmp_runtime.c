@@ -1,19 +1,18 @@
 #include "runtime/wrappers/openmp_runtime.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "runtime/system/library.h"
 #include "runtime/system/system.h"
 #include "runtime/system/text.h"
-#include "runtime/unwind/cursor.h"
+#include "runtime/unwind/rule.h"
 #include "runtime/wrappers/wrap.h"
 
 struct binding {
     struct binding *next;
-    struct byte_range module;
+    uintptr_t start, end; /* of a module's code */
     _Atomic unsigned unloads;
     struct openmp_runtime runtime;
 };
@@ -22,66 +21,91 @@ struct binding {
 static struct openmp_runtime initial;
 static struct binding *_Atomic bindings;
 
-static bool fill(struct openmp_runtime *runtime, void *library) {
+/* A plug-in may have brought us along. Its runtime is then not everyone's, and dlclose passes us
+ * by. */
+static bool came_late;
+
+static bool fill_by_loader(struct openmp_runtime *runtime, void *library) {
 #define FIND(name, ...) runtime->name = library_symbol(library, #name);
     GOMP_REGIONS(FIND)
     GOMP_WAITS(FIND)
     return runtime->GOMP_barrier;
 }
 
+static void fill_from_tables(struct openmp_runtime *runtime, const struct link_map *module) {
+#define TAKE(name, ...) runtime->name = module_definition(module, #name);
+    GOMP_REGIONS(TAKE)
+    GOMP_WAITS(TAKE)
+}
+
 static __attribute__((constructor)) void find_initial_runtime(void) {
-    if (next_definition("GOMP_barrier")) fill(&initial, RTLD_NEXT);
+    came_late = libc_comes_first();
+    if (!came_late && next_definition("GOMP_barrier")) fill_by_loader(&initial, RTLD_NEXT);
 }
 
-/* The module to which the loader has bound an OpenMP call that we do not wrap, if any. */
-static const struct link_map *bound_runtime(const struct link_map *module, long table, long size) {
-    const Elf64_Rela *relocations = dynamic_table(module, table);
-    const Elf64_Sym *symbols = dynamic_table(module, DT_SYMTAB);
-    const char *names = dynamic_table(module, DT_STRTAB);
-    for (size_t i = 0, count = dynamic_value(module, size) / sizeof *relocations; i < count; i++) {
-        const char *name = names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name;
-        if (!after_prefix(name, "GOMP_") && !after_prefix(name, "omp_")) continue;
-        const struct link_map *target =
-            module_at(*(void **)(module->l_addr + relocations[i].r_offset));
-        if (target && target != module && target != module_at(&initial)) return target;
-    }
-    return NULL;
+static bool is_runtime(const struct link_map *module) {
+    return module && module != own_module() && module_definition(module, "GOMP_barrier");
 }
 
-static bool fill_from(struct openmp_runtime *runtime, const struct link_map *module) {
+/* These three run under dl_iterate_phdr(), which keeps the modules in place. */
+static int count_changes(struct dl_phdr_info *info, size_t size, void *counts) {
+    (void)size;
+    ((unsigned *)counts)[0] = info->dlpi_subs;
+    ((unsigned *)counts)[1] = info->dlpi_adds;
+    return 1;
+}
+
+static int find_sole_runtime(struct dl_phdr_info *info, size_t size, void *sole) {
+    (void)info, (void)size;
+    unsigned count = 0;
+    for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next)
+        if (is_runtime(module)) *(const struct link_map **)sole = count++ ? NULL : module;
+    return 1;
+}
+
+/* The first module that is bound to our wrapper of that name. */
+static int find_importer(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)info, (void)size;
+    struct import *wanted = data;
+    for (const struct link_map *module = _r_debug.r_map; module && !wanted->slot;
+         module = module->l_next)
+        for (struct import import = {0}; !wanted->slot && next_import(&import, module);)
+            if (strcmp(import.name, wanted->name) == 0 && is_runtime_code((uintptr_t)*import.slot))
+                wanted->slot = import.slot;
+    return 1;
+}
+
+static bool fill_from_needs(struct openmp_runtime *runtime, const struct link_map *module) {
     void *library = dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD);
-    bool found = library && fill(runtime, library);
+    bool found = library && fill_by_loader(runtime, library);
     int (*real_dlclose)(void *) = next_definition("dlclose");
     if (library) real_dlclose(library);
     return found;
 }
 
-/* Failing a call that is already bound, does as the loader would now. */
-static bool find_runtime(struct openmp_runtime *runtime, const void *code) {
-    const struct link_map *module = module_at(code);
-    if (!module) return fill(runtime, RTLD_NEXT);
-    if (fill_from(runtime, module) && module_at(runtime->GOMP_barrier) == module) return true;
-    const struct link_map *target = bound_runtime(module, DT_JMPREL, DT_PLTRELSZ);
-    if (!target) target = bound_runtime(module, DT_RELA, DT_RELASZ);
-    return (target && fill_from(runtime, target)) || fill(runtime, RTLD_NEXT) ||
-           fill_from(runtime, module);
-}
-
-static int find_segment(struct dl_phdr_info *module, size_t size, void *data) {
-    (void)size;
-    struct byte_range *range = data;
-    for (const Elf64_Phdr *segment = module->dlpi_phdr;
-         segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
-        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type != PT_LOAD || range->start - start >= segment->p_memsz) continue;
-        *range = (struct byte_range){start, start + segment->p_memsz};
-        return 1;
+/* The loader is asked last: a worker would wait for ever for a region's opener that is inside
+ * dlopen. */
+static void find_runtime(struct openmp_runtime *runtime, const struct link_map *module) {
+    const struct link_map *target = is_runtime(module) ? module : NULL;
+    bool uses_openmp = !module;
+    for (struct import import = {0}; module && !target && next_import(&import, module);) {
+        if (!after_prefix(import.name, "GOMP_") && !after_prefix(import.name, "omp_")) continue;
+        uses_openmp = true;
+        const struct link_map *bound = module_place_of(*import.slot).module;
+        if (is_runtime(bound)) target = bound;
     }
-    return 0;
+    if (!target && !uses_openmp) return;
+    if (!target) dl_iterate_phdr(find_sole_runtime, &target);
+    if (target) {
+        fill_from_tables(runtime, target);
+        return;
+    }
+    if (!came_late && fill_by_loader(runtime, RTLD_NEXT)) return;
+    if (!module || !fill_from_needs(runtime, module)) fill_by_loader(runtime, RTLD_NEXT);
 }
 
 static struct binding *remember(const struct binding *found, struct binding *outdated) {
-    if (outdated && memcmp(&outdated->module, &found->module, sizeof found->module) == 0 &&
+    if (outdated && outdated->start == found->start && outdated->end == found->end &&
         memcmp(&outdated->runtime, &found->runtime, sizeof found->runtime) == 0) {
         outdated->unloads = found->unloads;
         return outdated;
@@ -96,29 +120,32 @@ static struct binding *remember(const struct binding *found, struct binding *out
 
 const struct openmp_runtime *openmp_runtime_of(const void *code) {
     if (initial.GOMP_barrier) return &initial;
+    unsigned changes[2] = {dlclose_calls, 0};
+    if (came_late) dl_iterate_phdr(count_changes, changes);
     uintptr_t address = (uintptr_t)code;
     struct binding *binding = bindings;
-    while (binding && (address < binding->module.start || address >= binding->module.end))
+    while (binding && (address < binding->start || address >= binding->end))
         binding = binding->next;
-    if (!binding || binding->unloads != dlclose_calls) {
-        struct binding found = {.module = {address, address + 1}, .unloads = dlclose_calls};
+    if (!binding || binding->unloads != changes[0]) {
         int saved_errno = errno;
-        dl_iterate_phdr(find_segment, &found.module);
-        find_runtime(&found.runtime, code);
+        struct module_place place = module_place_of(code);
+        struct binding found = {.start = place.start, .end = place.end, .unloads = changes[0]};
+        find_runtime(&found.runtime, place.module);
         errno = saved_errno;
         binding = remember(&found, binding);
     }
     return binding && binding->runtime.GOMP_barrier ? &binding->runtime : NULL;
 }
 
-static int find_barrier(struct dl_phdr_info *module, size_t size, void *found) {
-    (void)module, (void)size;
-    *(void **)found = next_definition("GOMP_barrier");
-    return 1;
-}
-
-const struct openmp_runtime *openmp_any_runtime(void) {
-    void *barrier = NULL;
-    dl_iterate_phdr(find_barrier, &barrier); /* for its lock */
-    return barrier ? openmp_runtime_of(barrier) : NULL;
+const struct openmp_runtime *openmp_runtime_for(const char *name) {
+    static THREAD_LOCAL struct import last;
+    static THREAD_LOCAL unsigned last_changes;
+    unsigned changes[2] = {0};
+    dl_iterate_phdr(count_changes, changes);
+    if (last.name != name || !last.slot || last_changes != changes[0] + changes[1]) {
+        last = (struct import){.name = name};
+        last_changes = changes[0] + changes[1];
+        dl_iterate_phdr(find_importer, &last);
+    }
+    return openmp_runtime_of(last.slot); /* in no module, it has the program's */
 }

@@ -44,7 +44,7 @@ struct openmp_runtime {
 /* The runtime that the module holding `code` is bound to, or NULL if it uses none. It lasts. */
 const struct openmp_runtime *openmp_runtime_of(const void *code);
 
-/* The first that is loaded, or NULL. */
-const struct openmp_runtime *openmp_any_runtime(void);
+/* That of a module which calls this entry point. `name` is a constant. */
+const struct openmp_runtime *openmp_runtime_for(const char *name);
 
 #endif

@@ -7,8 +7,29 @@
 #include "runtime/sources/ledger.h"
 #include "runtime/wrappers/waits.h"
 
+/* A library may have a select() or accept() of its own, whose arguments and result we do not know.
+ * That gets a plain jump, before which this file and what it calls touch no floating-point
+ * register. */
+#ifdef EBS_STATIC
+#define IS_NAMESAKE(name) false
+#else
+#define IS_NAMESAKE(name) is_namesake(&kind, #name)
+
+enum kind { KIND_UNKNOWN, KIND_LIBC, KIND_NAMESAKE };
+
+static inline bool is_namesake(_Atomic char *kind, const char *name) {
+    if (__builtin_expect(*kind == KIND_LIBC, 1)) return false;
+    if (*kind == KIND_UNKNOWN) *kind = next_is_a_namesake(name) ? KIND_NAMESAKE : KIND_LIBC;
+    return *kind == KIND_NAMESAKE;
+}
+#endif
+
 #define WAITS(name)                                                                                \
-    WRAPPER(long, name, ANY_PARAMETERS) { return call_that_waits(ANY_ARGUMENTS, REAL(name)); }
+    WRAPPER(long, name, ANY_PARAMETERS) {                                                          \
+        static _Atomic char kind __attribute__((unused));                                          \
+        any_function *real = REAL(name);                                                           \
+        return IS_NAMESAKE(name) ? real(ANY_ARGUMENTS) : call_that_waits(ANY_ARGUMENTS, real);     \
+    }
 
 /* Here libc has two layouts of a condition variable. We serve only callers that name the later one,
  * and the linker does not see us, so that it still names it. */

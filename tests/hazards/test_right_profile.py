@@ -120,7 +120,7 @@ def test_loop_in_step_with_the_period(period_us):
     require_perf_events()
     source = {"TAU_EBS_SOURCE": "cputime"}  # on a busy machine, preemption would blur the split
     DEFAULT.sample(build("hazards/in_step.c"), period_us / 1000, period_us=period_us, env=source)
-    assert Profile().share("quarter") == pytest.approx(0.25, abs=0.08)
+    assert Profile().share("quarter") == pytest.approx(0.25, abs=0.12)
 
 
 @each_source

@@ -8,7 +8,7 @@ import resource
 import shutil
 
 import pytest
-from harness import TESTS, Profile, build, require, run
+from harness import TESTS, Profile, build, link_flags, require, run
 from sampling import (  # noqa: F401
     AS_USER,
     DEFAULT,
@@ -63,7 +63,7 @@ def test_fork(mode, case):
 @each_source
 def test_exec_chain(mode):
     count = 50 if mode == PAPI else 500  # PAPI is slow to start
-    seen = 0.03 if mode == FALLBACK else 0.3  # most images end before their first tick
+    seen = 0.03 if mode == FALLBACK or not has_perf_events() else 0.3  # most end before their first tick
     check_unnoticed(mode, build("hazards/execs.c"), "self", count, work={"work": count * seen})
     assert len(raw_files()) == count + 1
 
@@ -269,17 +269,27 @@ def test_a_c_program_with_a_go_library(own_stack):
     check_unnoticed(DEFAULT, build("hazards/calls_go.c", library), *own_stack, timeout=60)
 
 
-def test_an_orphaned_openmp_loop_in_a_plugin():
-    directory = shared_directory()
-    (directory / "loop.c").write_text(
-        "volatile int x; void plugin_run(double ms) {\n#pragma omp for\nfor (int i = 0; i < 9; i++) x = i; }"
-    )
-    run("gcc", "-O2", "-fopenmp", "-shared", "-fPIC", "loop.c", "-o", "libloop.so", cwd=directory)
-    check_unnoticed(DEFAULT, build("hazards/load.c", "-ldl"), 1, 1, directory / "libloop.so", work={})
-
-
 @pytest.mark.parametrize("flags", ((), ("-nostdlib",)), ids=("versioned", "unversioned"))
 def test_condition_variables_of_either_layout(flags):
     library = build("hazards/condition.c", "-shared", "-fPIC", *flags, name="libcondition.so")
     profile = check_unnoticed(DEFAULT, build("hazards/load.c", "-ldl"), 1, 50, library, work={})
     assert flags or profile.inclusive("plugin_run", "[blocked]") > 40000
+
+
+def openmp_plugin(*flags, **options):
+    return build("hazards/orphans.c", "-fopenmp", "-shared", "-fPIC", *flags, name="libuser.so", **options)
+
+
+def test_an_orphaned_openmp_loop_goes_to_its_own_runtime():
+    plugins = openmp_plugin("-DREGION", compiler="clang"), openmp_plugin()
+    check_unnoticed(DEFAULT, build("hazards/load_runtimes.c", "-ldl"), *plugins, work={})
+
+
+def test_linked_plugins_keep_their_own_openmp_runtimes():
+    plugins = (openmp_plugin("-DREGION", *link_flags(), compiler=name) for name in ("clang", "gcc"))
+    assert run(build("hazards/load_runtimes.c", "-ldl"), *plugins, timeout=60).stdout == "4950 20\n" * 2
+
+
+def test_a_librarys_own_select_gets_its_arguments():
+    library = build("hazards/namesakes.c", "-DLIBRARY", "-shared", "-fPIC", name="libnamesakes.so")
+    check_unnoticed(DEFAULT, build("hazards/namesakes.c", library), work={})

@@ -79,7 +79,16 @@ static KEEP void rarer_constructs(void) {
     printf("%d\n", sum);
 }
 
+static KEEP void nests_directly(void) {
+    omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(2)
+#pragma omp parallel num_threads(2)
+    work(30);
+    NO_TAIL_CALL();
+}
+
 int main(int argc, char **argv) {
+    CASE("direct") return nests_directly(), 0;
     CASE("rarer") return rarer_constructs(), 0;
     CASE("many") {
         long count = strtol(argv[2], NULL, 10);

@@ -66,9 +66,10 @@ def test_a_metric_that_cannot_be_read():
 def test_papi_events_native_and_derived():
     """Presets are redefined in terms of events that any machine has."""
     environment = {**papi(), "PAPI_CSV_EVENT_FILE": "events.csv"}
-    table = pathlib.Path(os.environ.get("EBS_TEST_PAPI", "/usr"), "share/papi/papi_events.csv")
-    if not table.exists():
-        pytest.skip(f"there is no {table}")
+    folder = pathlib.Path(os.environ.get("EBS_TEST_PAPI", "/usr"), "share/papi")
+    table = next(folder.rglob("papi_events.csv"), None)
+    if not table:
+        pytest.skip(f"there is no table of presets in {folder}")
     processors = "".join(line for line in table.read_text().splitlines(True) if line.startswith("CPU,"))
     pathlib.Path("events.csv").write_text(
         processors + "PRESET,PAPI_DP_OPS,DERIVED_POSTFIX,N0|N1|2|*|+|,perf::PAGE-FAULTS,perf::MINOR-FAULTS\n"
@@ -126,3 +127,10 @@ def test_a_metric_that_only_papi_knows_outlives_the_programs_prctl(case):
     assert run(tau_exec, "-ebs_metrics=perf::CPU-CLOCK", *command, env=settings).stderr == ""
     profile = Profile(".", "--metric=perf::CPU-CLOCK")
     assert profile.inclusive("work") > 60e6 and profile.inclusive("first_work") < 40e6
+
+
+def test_a_source_may_have_taus_prefix_for_native_events():
+    (tau_exec, *_), settings = modes.PAPI.launcher(1000)
+    flags = (f"-ebs_source=PAPI_NATIVE_{modes.PAPI_TASK_CLOCK}", "-ebs_period=1000000")
+    run(tau_exec, *flags, build("hazards/endings.c"), "exit", env=settings)
+    assert Profile().inclusive("work") > 50e6

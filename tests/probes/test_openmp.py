@@ -63,3 +63,9 @@ def test_the_users_own_ompt_tool_comes_first():
     regions = build("probes/regions.c", INCLUDE, "-fopenmp", compiler="clang")
     for variable in ("OMP_TOOL_LIBRARIES", "LD_PRELOAD"):
         assert "initialized" in run("tau_exec", "-ebs", regions, "many", 1, env={variable: tool}).stdout
+
+
+def test_directly_nested_regions():
+    record(program("regions.c", "-fopenmp"), "direct")
+    profile = Profile()
+    assert profile.inclusive("main", "work") > 80000 and profile.inclusive("start_thread", "work") == 0

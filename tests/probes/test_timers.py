@@ -322,3 +322,9 @@ def test_a_library_that_brings_the_runtime_along(options):
 def test_a_linked_librarys_condition_variables_work_in_a_program_that_is_not():
     library = build("hazards/condition.c", "-shared", "-fPIC", *harness.link_flags(), name="libcondition.so")
     assert run(build("hazards/load.c", "-ldl"), 1, 1, library, timeout=20).stdout == "done\n"
+
+
+def test_chrome_leaves_out_the_timers_beyond_the_window():
+    timers("nested")
+    assert "[timer] nap" in run("ebs_report", "--format=chrome").stdout
+    assert "[timer] nap" not in run("ebs_report", "--format=chrome", "--time=-50ms").stdout

@@ -267,3 +267,10 @@ def test_the_saving_is_of_the_rank_that_takes_longest():
         Process(pid=10 + job, rank=1, role="helper", start=job * 20_000).thread().sample("solve", 20).save()
     verdict = view("--view=ranks")["Balance"]
     assert verdict.startswith("rank 1 works 43% more") and verdict.endswith("0.030 s")
+
+
+def test_a_ranks_concurrent_processes_are_not_added():
+    for job in range(6):
+        Process(pid=10 + job, rank=0, role="helper", start=job).thread().sample("solve", 100).save()
+    Process(pid=1, rank=1).thread().sample("solve", 80).save()
+    assert view("--view=ranks")["Balance"].endswith("0.010 s")

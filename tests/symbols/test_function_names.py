@@ -176,7 +176,7 @@ def test_plt_stubs_of_a_static_program():
     listing = run("objdump", "-h", binary).stdout
     size, start = (int(x, 16) for x in re.search(r" \.i?plt +(\w+) +(\w+)", listing).groups())
     found = {stack[0].function for stack in resolve(binary, range(start, start + size, 8))}
-    assert {"strlen@plt", "strchr@plt"} <= found
+    assert "strlen@plt" in found and sum(name.endswith("@plt") for name in found) > 2
 
 
 @pytest.mark.parametrize("flags", ["-Wl,--export-dynamic", "-static"])

@@ -62,7 +62,7 @@ export function spread(values) {
 }
 
 /**
- * A process's threads work side by side, and a rank's processes one after another.
+ * A stage's threads work side by side, and a rank's stages one after another.
  * @param {Peer} peer
  * @param {number} category
  */
@@ -70,8 +70,8 @@ function lengthOfWork(peer, category) {
   /** @type {Map<number, number>} */
   const longest = new Map();
   for (const row of peer.rows) {
-    const { process } = report.rows[row];
-    longest.set(process, Math.max(longest.get(process) ?? 0, weighRow(row)[category]));
+    const { stage } = report.rows[row];
+    longest.set(stage, Math.max(longest.get(stage) ?? 0, weighRow(row)[category]));
   }
   return sum([...longest.values()]);
 }

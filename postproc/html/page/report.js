@@ -7,7 +7,7 @@ import { addTo } from "./numbers.js";
  * @property {string} name
  * @property {string} host
  * @property {number} rank
- * @property {number} process the same for the rows of one process of a rank
+ * @property {number} stage rows of a rank that have the same one worked side by side
  * @property {number} group CPU_ROWS, GPU_ROWS, or another for rows that are only in the timeline
  *
  * @typedef {object} FunctionInfo

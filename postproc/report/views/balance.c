@@ -35,8 +35,8 @@ static const struct column MEMBER_COLUMNS[] = {
 /* A member's work, or one function's part of it. */
 struct own_work {
     uint64_t sum;
-    uint64_t length;                /* its processes' busiest threads, one after another */
-    uint64_t of_thread, of_process; /* so far, of the latest */
+    uint64_t length;              /* its stages' busiest threads, one after another */
+    uint64_t of_thread, of_stage; /* so far, of the latest */
     const struct thread *thread;
 };
 
@@ -68,13 +68,13 @@ struct balance {
 /* Threads must come in order. */
 static void own_work_add(struct own_work *work, const struct thread *thread, uint64_t weight) {
     if (work->thread != thread) work->of_thread = 0;
-    if (work->thread && work->thread->process != thread->process) work->of_process = 0;
+    if (work->thread && work->thread->stage != thread->stage) work->of_stage = 0;
     work->thread = thread;
     work->sum += weight;
     work->of_thread += weight;
-    if (work->of_thread <= work->of_process) return;
-    work->length += work->of_thread - work->of_process;
-    work->of_process = work->of_thread;
+    if (work->of_thread <= work->of_stage) return;
+    work->length += work->of_thread - work->of_stage;
+    work->of_stage = work->of_thread;
 }
 
 static uint64_t busy_time(const struct member *member) {
