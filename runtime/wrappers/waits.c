@@ -24,11 +24,21 @@ static inline bool is_namesake(_Atomic char *kind, const char *name) {
 }
 #endif
 
+/* The rest of the registers that carry integer arguments. */
+#ifdef __aarch64__
+#define ALL_PARAMETERS ANY_PARAMETERS, long g, long h
+#define ALL_ARGUMENTS ANY_ARGUMENTS, g, h
+#else
+#define ALL_PARAMETERS ANY_PARAMETERS
+#define ALL_ARGUMENTS ANY_ARGUMENTS
+#endif
+
 #define WAITS(name)                                                                                \
-    WRAPPER(long, name, ANY_PARAMETERS) {                                                          \
+    WRAPPER(long, name, ALL_PARAMETERS) {                                                          \
         static _Atomic char kind __attribute__((unused));                                          \
-        any_function *real = REAL(name);                                                           \
-        return IS_NAMESAKE(name) ? real(ANY_ARGUMENTS) : call_that_waits(ANY_ARGUMENTS, real);     \
+        long (*real)(ALL_PARAMETERS) = REAL(name);                                                 \
+        return IS_NAMESAKE(name) ? real(ALL_ARGUMENTS)                                             \
+                                 : call_that_waits(ANY_ARGUMENTS, (void *)real);                   \
     }
 
 /* Here libc has two layouts of a condition variable. We serve only callers that name the later one,
