@@ -293,3 +293,17 @@ def test_linked_plugins_keep_their_own_openmp_runtimes():
 def test_a_librarys_own_select_gets_its_arguments():
     library = build("hazards/namesakes.c", "-DLIBRARY", "-shared", "-fPIC", name="libnamesakes.so")
     check_unnoticed(DEFAULT, build("hazards/namesakes.c", library), work={})
+
+
+def eager_library(*flags):
+    return build("hazards/eager_library.c", "-shared", "-fPIC", *flags, name="libeager.so")
+
+
+def test_a_handler_from_a_constructor_before_ours_runs_on_its_own_stack():
+    library = eager_library()
+    check_unnoticed(DEFAULT, build("hazards/load.c", "-ldl", "-Wl,--no-as-needed", library), 1, 100, library)
+
+
+def test_a_parallel_region_in_a_plugins_constructor():
+    library = eager_library("-fopenmp", eager_library("-fopenmp", "-DHELPER"))
+    check_unnoticed(DEFAULT, build("hazards/load.c", "-ldl"), 1, 100, library, timeout=20)
