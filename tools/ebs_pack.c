@@ -41,7 +41,7 @@ static void pack_sources_of(struct packing *packing, const struct names *names) 
 /* Reading each kind of profile resolves its names, and so packs them. */
 static void pack_run(struct packing *packing, const struct run *run) {
     packing->run = run;
-    packs_record_into(((const struct process *)run->processes->pdata[0])->directory);
+    packs_record_into(run_directory(run));
     g_hash_table_remove_all(packing->tried);
     struct profile *profile = profile_read(run, PROFILE_TOTALS);
     pack_sources_of(packing, &profile->names);

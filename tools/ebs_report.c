@@ -152,12 +152,8 @@ static struct query make_query(const struct options *options, const struct view 
                           .function = options->function};
 }
 
-static bool agree_on(const struct run *a, const struct run *b, const char *key) {
-    return strcmp(def_value(a->def, key, ""), def_value(b->def, key, "")) == 0;
-}
-
 static int likeness(const struct run *a, const struct run *b) {
-    return 4 * agree_on(a, b, "source") + 2 * agree_on(a, b, "executable") +
+    return 4 * runs_agree_on(a, b, "source") + 2 * runs_agree_on(a, b, "executable") +
            (a->def->has_rank == b->def->has_rank);
 }
 

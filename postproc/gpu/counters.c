@@ -121,21 +121,16 @@ static bool asked_for_counters(const struct run *run) {
     return def_setting(run->def, "TAU_GPU_METRICS");
 }
 
-static const char *directory_of(const struct run *run) {
-    return ((const struct process *)run->processes->pdata[0])->directory;
-}
-
 static bool are_a_pair(const struct run *run, const struct run *other) {
     return asked_for_counters(run) != asked_for_counters(other) &&
-           strcmp(def_value(run->def, "executable", ""), def_value(other->def, "executable", "")) ==
-               0;
+           runs_agree_on(run, other, "executable");
 }
 
 struct run *traces_open_pair(struct traces *traces, struct run **counted) {
     traces_find(traces);
     struct run *run = traces->runs->pdata[traces->runs->len - 1], *other = NULL;
     for (size_t i = 0; i < traces->runs->len; i++)
-        if (strcmp(directory_of(traces->runs->pdata[i]), directory_of(run)) != 0)
+        if (strcmp(run_directory(traces->runs->pdata[i]), run_directory(run)) != 0)
             other = traces->runs->pdata[i];
     *counted = NULL;
     if (other && !traces->run_id && are_a_pair(run, other)) {

@@ -30,6 +30,16 @@ void run_load(struct run *run);
 /* A setting from our own environment, or else as the program had it, or else NULL. */
 const char *run_setting(const struct run *run, const char *name);
 
+/* That of its first process. */
+static inline const char *run_directory(const struct run *run) {
+    return ((const struct process *)run->processes->pdata[0])->directory;
+}
+
+/* Whether their def files give the key the same value. */
+static inline bool runs_agree_on(const struct run *a, const struct run *b, const char *key) {
+    return g_str_equal(def_value(a->def, key, ""), def_value(b->def, key, ""));
+}
+
 /* The period that was asked for, in nanoseconds or events. Never 0. */
 uint64_t run_period(const struct run *run);
 

@@ -57,7 +57,7 @@ static const char *add_metric(const char *name) {
     if (is_named(name, "GET_TIME_OF_DAY", "LINUX_TIMERS", "P_WALL_CLOCK_TIME")) name = "TIME";
     bool is_cpu_time = is_named(name, "CPU_TIME", "CPUTIME", "P_VIRTUAL_TIME");
     if (is_cpu_time) name = "CPU_TIME";
-    if (after_prefix(name, "PAPI_NATIVE_")) name = after_prefix(name, "PAPI_NATIVE_");
+    name = papi_bare_name(name);
     for (unsigned i = 0; i < metrics.count; i++)
         if (!strcasecmp(name, metrics.list[i].name)) return NULL;
     if (metrics.count == EBS_MAX_METRICS) return "there can be 25 at most beside TIME";

@@ -14,9 +14,6 @@ extern sigaction_function __sigaction;
 char sampling_timer_tag;
 
 static struct sigaction program_action;
-/* A signal for one thread is dropped while another of its number is pending there. Go would wait
- * for ever for one of its own, and does not mind extra ones, so it gets ours too. */
-static bool program_gets_ours;
 static _Atomic uint64_t handlers_that_block_ours;
 static THREAD_LOCAL uint64_t program_mask; /* as last set through us */
 
@@ -77,8 +74,10 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     } else if (thread && thread->attached) {
         probes_on_signal(thread);
         process.source->on_signal(thread, info, context);
-        if (program_gets_ours && is_handler(&program_action))
-            signal_stack_call(program_action.sa_sigaction, true, number, info, context);
+        /* A signal for one thread is dropped while another of its number is pending there. Go would
+         * wait for ever for one of its own, and does not mind extra ones, so it gets ours too. */
+        handler_function *gos = signal_stack_sharer;
+        if (gos && program_action.sa_sigaction == gos) gos(number, info, context);
     }
 }
 
@@ -92,9 +91,9 @@ static void install_handler(struct sigaction *previous) {
     __sigaction(SAMPLING_SIGNAL, &action, previous);
     /* The flags first: the look-up takes the loader's lock, which other programs need not meet. */
     enum { GOS_FLAGS = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
-    program_gets_ours = (program_action.sa_flags & GOS_FLAGS) == GOS_FLAGS && is_beside_go &&
-                        is_beside_go(program_action.sa_sigaction);
-    if (program_gets_ours) signal_stack_sharer = program_action.sa_sigaction; /* it has but one */
+    if ((program_action.sa_flags & GOS_FLAGS) == GOS_FLAGS && is_beside_go &&
+        is_beside_go(program_action.sa_sigaction))
+        signal_stack_sharer = program_action.sa_sigaction; /* it has but one */
 }
 
 void signals_install(void) {

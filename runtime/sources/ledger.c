@@ -18,7 +18,6 @@ struct switches {
 };
 
 struct entry {
-    struct thread *thread;
     uint64_t wait_ns; /* for a BLOCKED record, or 0 */
     bool with_clocks;
 };
@@ -80,7 +79,7 @@ static uint64_t divide_time_off_cpu(struct thread *thread, uint64_t off_ns, uint
 static struct entry read_clocks(struct thread *thread) {
     struct clock_state *clock = &thread->clock;
     struct ledger *ledger = &clock->ledger;
-    struct entry entry = {.thread = thread};
+    struct entry entry = {0};
     const volatile uint32_t *counter = clock->switch_counter;
     uint32_t switches = counter ? *counter : 0;
     uint64_t cpu = clock_ns(thread_clock(thread, CLOCK_EXACT)), now = thread_now_ns(thread);
@@ -122,24 +121,21 @@ static void write_clocks(struct thread *thread, uint64_t time_us) {
         for (int i = 0; i < EBS_CLOCKS_FIELDS; i++) pending[i] %= NS_PER_US;
 }
 
-static void write_entry(const struct entry *entry) {
-    uint64_t now = entry->thread->clock.ledger.wall_ns;
-    if (entry->with_clocks) {
-        write_clocks(entry->thread, now / NS_PER_US);
-        thread_add_drops(entry->thread, now);
+static void write_entry(struct thread *thread, struct entry entry) {
+    uint64_t now = thread->clock.ledger.wall_ns;
+    if (entry.with_clocks) {
+        write_clocks(thread, now / NS_PER_US);
+        thread_add_drops(thread, now);
     }
-    if (entry->wait_ns) write_wait(entry->thread, entry->wait_ns, now / NS_PER_US);
+    if (entry.wait_ns) write_wait(thread, entry.wait_ns, now / NS_PER_US);
 }
 
-void ledger_update(struct thread *thread) {
-    struct entry entry = read_clocks(thread);
-    write_entry(&entry);
-}
+void ledger_update(struct thread *thread) { write_entry(thread, read_clocks(thread)); }
 
 void ledger_close(struct thread *thread) {
     struct entry entry = read_clocks(thread);
     entry.with_clocks = true;
-    write_entry(&entry);
+    write_entry(thread, entry);
 }
 
 static void update_if_free(void *thread) {

@@ -103,10 +103,14 @@ static void ignore_overflow(int set, void *address, long long vector, void *cont
     (void)set, (void)address, (void)vector, (void)context;
 }
 
+const char *papi_bare_name(const char *name) {
+    const char *bare = after_prefix(name, "PAPI_NATIVE_");
+    return bare ? bare : name;
+}
+
 static const char *set_up(struct papi_event *event, const char *name, int period) {
     if (papi.register_thread() != PAPI_OK) return "PAPI cannot serve this thread";
-    if (after_prefix(name, "PAPI_NATIVE_")) name = after_prefix(name, "PAPI_NATIVE_");
-    int code = 0, result = papi.event_name_to_code(name, &code);
+    int code = 0, result = papi.event_name_to_code(papi_bare_name(name), &code);
     if (result != PAPI_OK) return "PAPI knows no such event on this machine";
     if (papi.get_event_component(code) > 0) return "only the CPU's events belong to a thread";
     if ((result = papi.create_eventset(&event->set)) == PAPI_OK &&

@@ -33,6 +33,9 @@ struct papi_event {
 const char *papi_load(void);
 void papi_unload(void);
 
+/* Without the prefix that TAU gives native events. */
+const char *papi_bare_name(const char *name);
+
 /* Whether the program has PAPI among its own libraries. */
 bool papi_is_the_programs(void);
 

@@ -107,6 +107,11 @@ bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cf
            describe_leaf(row, 0);
 }
 
+/* It has no CFI, and its clocks are leaves without frames. */
+bool cfi_row_for_vdso(uintptr_t address, struct cfi_row *row) {
+    return address % 4 == 0 && describe_leaf(row, 0);
+}
+
 /* glibc's lazy resolver does not count the 16 bytes that the PLT pushed for it, so its CFI has the
  * return address above the CFA, to the end. */
 void cfi_mend_row(struct cfi_row *row) {

@@ -49,6 +49,9 @@ bool cfi_find_row(const struct cfi_tables *tables, uintptr_t address, struct cfi
  * and holds `address`. Leaves `row` alone if it fails. One for each architecture. */
 bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cfi_row *row);
 
+/* For an address in the vDSO that has no other row. */
+bool cfi_row_for_vdso(uintptr_t address, struct cfi_row *row);
+
 /* Corrects the mistakes that compilers and libc are known to make. One for each architecture. */
 void cfi_mend_row(struct cfi_row *row);
 

@@ -42,12 +42,7 @@ enum rule_kind row_for(uintptr_t address, struct cfi_row *row) {
     if (found) cfi_mend_row(row);
     if (!found || row->is_signal_frame)
         found |= cfi_row_for_known_code(readable_code_around(module.code, address), address, row);
-    /* Arm's vDSO has no CFI, and its clocks are leaves without frames. */
-    if (!found && module.is_vdso && REGISTER_LINK != REGISTER_PC && address % 4 == 0) {
-        *row = (struct cfi_row){.cfa = {CFI_IS_REGISTER, REGISTER_SP, 0, 0},
-                                .return_column = REGISTER_LINK};
-        found = true;
-    }
+    if (!found && module.is_vdso) found = cfi_row_for_vdso(address, row);
     return found ? RULE_COMPLEX : RULE_NO_CFI;
 }
 

@@ -95,3 +95,9 @@ bool cfi_row_for_known_code(struct byte_range code, uintptr_t address, struct cf
 
 /* The one known mistake takes registers to tell: see fp_is_restored(). */
 void cfi_mend_row(struct cfi_row *row) { (void)row; }
+
+/* It comes with CFI. */
+bool cfi_row_for_vdso(uintptr_t address, struct cfi_row *row) {
+    (void)address, (void)row;
+    return false;
+}

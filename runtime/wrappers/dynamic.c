@@ -138,14 +138,15 @@ static int find_segment(struct dl_phdr_info *info, size_t size, void *data) {
         const struct link_map *module = _r_debug.r_map;
         while (module && (module->l_addr != info->dlpi_addr || module->l_name != info->dlpi_name))
             module = module->l_next;
-        search->place = (struct module_place){module, start, start + segment->p_memsz};
+        search->place = (struct module_place){module, {start, start + segment->p_memsz}};
         return 1;
     }
     return 0;
 }
 
 struct module_place module_place_of(const void *address) {
-    struct search search = {(uintptr_t)address, {NULL, (uintptr_t)address, (uintptr_t)address + 1}};
+    struct search search = {(uintptr_t)address,
+                            {NULL, {(uintptr_t)address, (uintptr_t)address + 1}}};
     dl_iterate_phdr(find_segment, &search);
     return search.place;
 }

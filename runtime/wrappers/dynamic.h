@@ -5,6 +5,8 @@
 #include <link.h>
 #include <stdbool.h>
 
+#include "runtime/unwind/cursor.h"
+
 /* The value of an entry, or the table that it points to; 0 if there is none. */
 uintptr_t dynamic_value(const struct link_map *module, long tag);
 const void *dynamic_table(const struct link_map *module, long tag);
@@ -36,7 +38,7 @@ bool next_import(struct import *import, const struct link_map *module);
 /* The segment that holds an address; `module` is NULL if there is none. */
 struct module_place {
     const struct link_map *module;
-    uintptr_t start, end;
+    struct byte_range range;
 };
 
 struct module_place module_place_of(const void *address);

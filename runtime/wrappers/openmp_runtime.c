@@ -12,7 +12,7 @@
 
 struct binding {
     struct binding *next;
-    uintptr_t start, end; /* of a module's code */
+    struct byte_range module;
     _Atomic unsigned unloads;
     struct openmp_runtime runtime;
 };
@@ -47,11 +47,14 @@ static bool is_runtime(const struct link_map *module) {
     return module && module != own_module() && module_definition(module, "GOMP_barrier");
 }
 
+struct changes {
+    unsigned loads, unloads;
+};
+
 /* These three run under dl_iterate_phdr(), which keeps the modules in place. */
 static int count_changes(struct dl_phdr_info *info, size_t size, void *counts) {
     (void)size;
-    ((unsigned *)counts)[0] = info->dlpi_subs;
-    ((unsigned *)counts)[1] = info->dlpi_adds;
+    *(struct changes *)counts = (struct changes){info->dlpi_adds, info->dlpi_subs};
     return 1;
 }
 
@@ -105,7 +108,7 @@ static void find_runtime(struct openmp_runtime *runtime, const struct link_map *
 }
 
 static struct binding *remember(const struct binding *found, struct binding *outdated) {
-    if (outdated && outdated->start == found->start && outdated->end == found->end &&
+    if (outdated && memcmp(&outdated->module, &found->module, sizeof found->module) == 0 &&
         memcmp(&outdated->runtime, &found->runtime, sizeof found->runtime) == 0) {
         outdated->unloads = found->unloads;
         return outdated;
@@ -120,16 +123,16 @@ static struct binding *remember(const struct binding *found, struct binding *out
 
 const struct openmp_runtime *openmp_runtime_of(const void *code) {
     if (initial.GOMP_barrier) return &initial;
-    unsigned changes[2] = {dlclose_calls, 0};
-    if (came_late) dl_iterate_phdr(count_changes, changes);
+    struct changes changes = {.unloads = dlclose_calls};
+    if (came_late) dl_iterate_phdr(count_changes, &changes);
     uintptr_t address = (uintptr_t)code;
     struct binding *binding = bindings;
-    while (binding && (address < binding->start || address >= binding->end))
+    while (binding && (address < binding->module.start || address >= binding->module.end))
         binding = binding->next;
-    if (!binding || binding->unloads != changes[0]) {
+    if (!binding || binding->unloads != changes.unloads) {
         int saved_errno = errno;
         struct module_place place = module_place_of(code);
-        struct binding found = {.start = place.start, .end = place.end, .unloads = changes[0]};
+        struct binding found = {.module = place.range, .unloads = changes.unloads};
         find_runtime(&found.runtime, place.module);
         errno = saved_errno;
         binding = remember(&found, binding);
@@ -140,11 +143,11 @@ const struct openmp_runtime *openmp_runtime_of(const void *code) {
 const struct openmp_runtime *openmp_runtime_for(const char *name) {
     static THREAD_LOCAL struct import last;
     static THREAD_LOCAL unsigned last_changes;
-    unsigned changes[2] = {0};
-    dl_iterate_phdr(count_changes, changes);
-    if (last.name != name || !last.slot || last_changes != changes[0] + changes[1]) {
+    struct changes changes = {0};
+    dl_iterate_phdr(count_changes, &changes);
+    if (last.name != name || !last.slot || last_changes != changes.loads + changes.unloads) {
         last = (struct import){.name = name};
-        last_changes = changes[0] + changes[1];
+        last_changes = changes.loads + changes.unloads;
         dl_iterate_phdr(find_importer, &last);
     }
     return openmp_runtime_of(last.slot); /* in no module, it has the program's */

@@ -3,7 +3,7 @@
 
 #include <sys/ioctl.h>
 
-enum { LABEL_WIDTH = 12, MIN_WIDTH = 40, FEW_ROWS = 3, ENOUGH_ROWS = 6 };
+enum { LABEL_WIDTH = 12, MIN_WIDTH = 40, ENOUGH_ROWS = 6 };
 
 static size_t size_from(const char *variable, size_t fallback) {
     const char *text = g_getenv(variable);
@@ -83,7 +83,7 @@ static bool shrink(const struct report *report, struct extent_shown *shown) {
         shown->rows[i] = 0;
         return true;
     }
-    return drop_a_row(report, shown->rows, FEW_ROWS) || drop_a_row(report, shown->rows, 1);
+    return drop_a_row(report, shown->rows, 1);
 }
 
 static size_t count_lines(const GString *text) {
