@@ -11,7 +11,7 @@ SPIN_UNTIL(three_quarters)
 int main(int argc, char **argv) {
     CHECK(argc == 2);
     double period = strtod(argv[1], NULL), start = clock_ms(CLOCK_MONOTONIC);
-    for (int i = 0; i < 750; i++) {
+    for (int i = 0; i < 1500; i++) {
         quarter(start + (i + 0.25) * period);
         three_quarters(start + (i + 1) * period);
     }

@@ -55,11 +55,11 @@ def test_sigkill_at_any_moment():
         with subprocess.Popen(command, env={**os.environ, "PROFILEDIR": directory}) as process:
             while not any(os.path.getsize(file) > 20000 for file in raw_files(directory)):
                 time.sleep(0.001)
-            time.sleep(attempt * 0.0013)
+            time.sleep(0.1 + attempt * 0.0013)  # long enough to outweigh a slow start
             process.kill()
         profile = Profile(directory)
         assert "damaged" not in profile.messages
-        assert profile.inclusive("main") > 1000  # on a busy machine, the start-up may outweigh it
+        assert profile.inclusive("main") + profile.inclusive("[blocked]") >= 0.9 * profile.total > 0
         assert profile.share("[cut]") + profile.share("[unknown]") < 0.02
 
 
@@ -120,7 +120,7 @@ def test_loop_in_step_with_the_period(period_us):
     require_perf_events()
     source = {"TAU_EBS_SOURCE": "cputime"}  # on a busy machine, preemption would blur the split
     DEFAULT.sample(build("hazards/in_step.c"), period_us / 1000, period_us=period_us, env=source)
-    assert Profile().share("quarter") == pytest.approx(0.25, abs=0.12)
+    assert Profile().share("quarter") == pytest.approx(0.25, abs=0.08)
 
 
 @each_source

@@ -65,7 +65,9 @@ def test_only_what_would_not_fit_is_refused(command):
     run(*command.split(), "-o", "whole")
     size = sum(path.stat().st_size for path in pathlib.Path("whole").rglob("*"))
     status, names, errors = on_disk_of(int(size * 0.75), *command.split(), "-o", "out")
-    assert (status, names) == (1, []) and re.search(r"would take .+B, but out has room .*; use ", errors)
+    assert (status, names) == (1, [])
+    unit = "kB" if "--enter-leave" in command else "MB"
+    assert re.search(rf"would take \d+\.\d\W+{unit}, but out has room .*; use ", errors)
     assert on_disk_of(int(size * 1.5), *command.split(), "-o", "out")[0] == 0
 
 

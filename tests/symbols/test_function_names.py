@@ -2,6 +2,7 @@
 
 import ctypes
 import pathlib
+import platform
 import re
 import shutil
 
@@ -176,7 +177,7 @@ def test_plt_stubs_of_a_static_program():
     listing = run("objdump", "-h", binary).stdout
     size, start = (int(x, 16) for x in re.search(r" \.i?plt +(\w+) +(\w+)", listing).groups())
     found = {stack[0].function for stack in resolve(binary, range(start, start + size, 8))}
-    assert "strlen@plt" in found and sum(name.endswith("@plt") for name in found) > 2
+    assert {"strlen@plt", "strchr@plt" if platform.machine() == "x86_64" else "memchr@plt"} <= found
 
 
 @pytest.mark.parametrize("flags", ["-Wl,--export-dynamic", "-static"])
