@@ -21,7 +21,7 @@ enum { HELP_INDENT = 6, HELP_WIDTH = 80 };
 
 static struct settings settings;
 static struct launch launch;
-static bool only_show;
+static bool only_show, has_flag[SETTING_COUNT];
 
 static void start_messages(void) {
     launch_identify(&launch, environ, settings.given[SETTING_DIRECTORY]);
@@ -104,6 +104,18 @@ static void prepend_to_list(const char *name, const char *item) {
     free(longer);
 }
 
+/* As with nvprof's, a list of the GPU's that is given again grows. */
+static void set_from_flag(int id, const char *value) {
+    const char *variable = setting_definitions[id].variable;
+    bool grows = has_flag[id] && (id == SETTING_GPU_METRICS || id == SETTING_GPU_KERNELS);
+    char *whole = NULL;
+    if (asprintf(&whole, "%s%s%s", grows ? getenv(variable) : "", grows ? "," : "", value) < 0)
+        abort();
+    setenv(variable, whole, 1);
+    free(whole);
+    has_flag[id] = true;
+}
+
 static bool apply_setting_flag(const char *argument) {
     for (int id = 0; id < SETTING_COUNT; id++) {
         const struct setting_definition *setting = &setting_definitions[id];
@@ -112,7 +124,7 @@ static bool apply_setting_flag(const char *argument) {
         if ((*rest && !rest[1]) || (!*rest && setting->placeholder))
             REFUSE("%s needs a value: %s=%s. %s", setting->flag, setting->flag,
                    setting->placeholder ? setting->placeholder : "1", setting->help);
-        setenv(setting->variable, *rest ? rest + 1 : "1", 1);
+        set_from_flag(id, *rest ? rest + 1 : "1");
         if (after_prefix(argument, "-ebs_") || after_prefix(argument, "-cupti") ||
             after_prefix(argument, "-gpu_") || id == SETTING_OPENACC)
             setenv(setting_definitions[SETTING_SAMPLING].variable, "1", 1);
@@ -172,6 +184,10 @@ static void check_settings(const char *program) {
     /* PAPI needs more stack than the program's limit may allow. */
     if (!run_on_spare_stack(try_settings, &trial)) try_settings(&trial);
     if (!trial.passed) REFUSE("%s", problem);
+    if ((has_flag[SETTING_GPU_KERNELS] || has_flag[SETTING_GPU_LAUNCHES]) &&
+        !*settings.given[SETTING_GPU_METRICS])
+        REFUSE("-gpu_kernels and -gpu_launches choose where GPU counters are measured, so they "
+               "need -gpu_metrics=NAME,...");
 }
 
 static void preload_runtime(void) {

@@ -10,20 +10,22 @@ static const double BUSY = 60, CLEAR_LEAD = 10;
 
 #define OF_PEAK ".avg.pct_of_peak_sustained_elapsed"
 
-/* The first of each takes in all of its side's parts. */
-static const char *const MEMORY[] = {"gpu__compute_memory_throughput",
-                                     "gpu__dram_throughput",
-                                     "dram__throughput",
-                                     "lts__throughput",
-                                     "lts__t_sectors",
-                                     "l1tex__throughput",
-                                     NULL};
-static const char *const ARITHMETIC[] = {"sm__throughput",
-                                         "sm__issue_active",
-                                         "sm__inst_executed",
-                                         "sm__pipe_fp64_cycles_active",
-                                         "sm__pipe_tensor_cycles_active",
-                                         NULL};
+/* The first of each side takes in all of its parts. */
+static const struct unit {
+    const char *counter, *name;
+} MEMORY[] = {{"gpu__compute_memory_throughput", "all memory"},
+              {"gpu__dram_throughput", "DRAM"},
+              {"dram__throughput", "DRAM"},
+              {"lts__throughput", "L2"},
+              {"lts__t_sectors", "L2"},
+              {"l1tex__throughput", "L1"},
+              {0}},
+  ARITHMETIC[] = {{"sm__throughput", "all arithmetic"},
+                  {"sm__issue_active", "issuing instructions"},
+                  {"sm__inst_executed", "issuing instructions"},
+                  {"sm__pipe_fp64_cycles_active", "double precision"},
+                  {"sm__pipe_tensor_cycles_active", "tensor cores"},
+                  {0}};
 
 static void clear_kernel(void *data) {
     struct counted_kernel *kernel = data;
@@ -95,30 +97,57 @@ GArray *counted_kernels(const struct gpu_profile *counted, const struct gpu_prof
     return kernels;
 }
 
-static double share_of_peak(const struct counted_kernel *kernel, const char *base) {
-    g_autofree char *name = g_strconcat(base, OF_PEAK, NULL);
+static const struct kernel_metric *share_of_peak(const struct counted_kernel *kernel,
+                                                 const struct unit *unit) {
+    g_autofree char *name = g_strconcat(unit->counter, OF_PEAK, NULL);
     FOR_EACH(const struct kernel_metric, metric, kernel->metrics.rows) {
-        if (strcmp(metric->definition->name, name) == 0) return spread_mean(metric->spread);
+        if (strcmp(metric->definition->name, name) == 0) return metric;
     }
-    return NAN;
+    return NULL;
 }
 
-static double highest_share(const struct counted_kernel *kernel, const char *const *bases) {
+static double highest_share(const struct counted_kernel *kernel, const struct unit *units,
+                            uint64_t *stirred) {
     double highest = NAN;
-    for (; *bases; bases++) highest = fmax(highest, share_of_peak(kernel, *bases));
+    for (; units->counter; units++) {
+        const struct kernel_metric *metric = share_of_peak(kernel, units);
+        if (!metric) continue;
+        highest = fmax(highest, spread_mean(metric->spread));
+        *stirred = MAX(*stirred, metric->stirred);
+    }
     return highest;
 }
 
 struct bound kernel_bound(const struct counted_kernel *kernel) {
-    struct bound bound = {highest_share(kernel, MEMORY), highest_share(kernel, ARITHMETIC), NULL};
+    struct bound bound = {0};
+    bound.memory = highest_share(kernel, MEMORY, &bound.stirred);
+    bound.arithmetic = highest_share(kernel, ARITHMETIC, &bound.stirred);
+    /* A side that was not measured may be at its peak. */
+    double enough = isnan(bound.memory + bound.arithmetic) ? 100 - CLEAR_LEAD : BUSY;
     if (bound.memory >= BUSY && bound.arithmetic >= BUSY &&
         fabs(bound.memory - bound.arithmetic) < CLEAR_LEAD)
         bound.verdict = "both";
-    else if (fmax(bound.memory, bound.arithmetic) >= BUSY)
+    else if (fmax(bound.memory, bound.arithmetic) >= enough)
         bound.verdict = fmax(bound.memory, 0) > fmax(bound.arithmetic, 0) ? "memory" : "arithmetic";
-    else if (!isnan(share_of_peak(kernel, MEMORY[0]) + share_of_peak(kernel, ARITHMETIC[0])))
+    else if (share_of_peak(kernel, MEMORY) && share_of_peak(kernel, ARITHMETIC))
         bound.verdict = "latency";
     return bound;
+}
+
+static void append_units(GString *out, const struct counted_kernel *kernel,
+                         const struct unit *units) {
+    for (const struct unit *unit = units; unit->counter; unit++) {
+        if (!share_of_peak(kernel, unit) || strstr(out->str, unit->name)) continue;
+        g_string_append_printf(out, "%s%s", out->len ? ", " : "", unit->name);
+        if (unit == units) return;
+    }
+}
+
+char *bound_units(const struct counted_kernel *kernel) {
+    GString *names = g_string_new(NULL);
+    append_units(names, kernel, MEMORY);
+    append_units(names, kernel, ARITHMETIC);
+    return g_string_free(names, !names->len);
 }
 
 static bool asked_for_counters(const struct run *run) {

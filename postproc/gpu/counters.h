@@ -27,10 +27,14 @@ GArray *counted_kernels(const struct gpu_profile *counted, const struct gpu_prof
  */
 struct bound {
     double memory, arithmetic;
+    uint64_t stirred;    /* the most such values behind any share */
     const char *verdict; /* NULL if the counters do not tell */
 };
 
 struct bound kernel_bound(const struct counted_kernel *kernel);
+
+/* Lists the parts of the GPU that those shares cover, or returns NULL. The caller frees it. */
+char *bound_units(const struct counted_kernel *kernel);
 
 /* As traces_open(). But if one directory's newest run has counters, and another's is of the same
  * program without them, it returns that undistorted one, and the first in `counted`. */

@@ -11,6 +11,7 @@ static const struct column BOUND_COLUMNS[] = {
     {"measured", "measured", COLUMN_COUNT, 0},
     {"memory_percent", "memory", COLUMN_PERCENT, COLUMN_IF_ANY},
     {"arithmetic_percent", "arithmetic", COLUMN_PERCENT, COLUMN_IF_ANY},
+    {"stirred", "stirred", COLUMN_COUNT, COLUMN_IF_USED},
     {"bound", "bound by", COLUMN_WORD, COLUMN_IF_ANY},
     {"device", NULL, COLUMN_TEXT, COLUMN_FOR_DATA},
     {"kernel", "kernel", COLUMN_FUNCTION, 0},
@@ -91,13 +92,14 @@ static void add_facts(struct report *report, const struct query *query) {
                  query->counted->cpu->run->id, report->profile->run->id);
 }
 
-static void add_values(struct report *report, const struct counted_kernel *kernel) {
+static void add_values(struct report *report, const struct gpu_profile *gpu,
+                       const struct counted_kernel *kernel) {
     const char *name = report_printf(report, "%s", kernel->name);
     const char *device = report_printf(report, "%s", kernel->device);
-    struct report_table *table =
-        report_add_table(report, "gpu_metrics",
-                         gpu_title(report, name, report_printf(report, "counters on %s", device)),
-                         VALUE_COLUMNS, SIZE_MAX);
+    struct report_table *table = report_add_table(
+        report, "gpu_metrics",
+        gpu_title(report, gpu, name, report_printf(report, "counters on %s", device)),
+        VALUE_COLUMNS, SIZE_MAX);
     FOR_EACH(const struct kernel_metric, metric, kernel->metrics.rows) {
         if (metric->definition->role != ROLE_AID)
             ADD_ROW(table, TEXT(device), TEXT(name), TEXT(metric->definition->name),
@@ -106,33 +108,47 @@ static void add_values(struct report *report, const struct counted_kernel *kerne
     }
 }
 
+static void add_bounds(struct report *report, const struct query *query, GArray *kernels) {
+    struct report_table *table = report_add_table(
+        report, "gpu_bounds", "Kernels, and the shares of the GPU's peak rates that they reach",
+        BOUND_COLUMNS, query->top);
+    g_autofree char *units = NULL;
+    size_t untimed = 0;
+    FOR_EACH(const struct counted_kernel, kernel, kernels) {
+        if (report->is_overview && !kernel->measured) continue;
+        struct bound bound = kernel_bound(kernel);
+        if (!units) units = bound_units(kernel);
+        untimed += !kernel->timed.count;
+        ADD_ROW(table, NUMBER(kernel->timed.count ? (double)kernel->timed.ns / 1000 : NAN),
+                NUMBER(kernel->launches), NUMBER(kernel->measured), NUMBER(bound.memory),
+                NUMBER(bound.arithmetic), NUMBER(bound.stirred), TEXT(bound.verdict),
+                TEXT(report_printf(report, "%s", kernel->device)),
+                TEXT(report_printf(report, "%s", kernel->name)));
+        if (kernel->measured && !bound.verdict)
+            report->advice = isnan(bound.memory)
+                                 ? "Where no bound shows, measure dram_throughput too."
+                                 : "Where no bound shows, sm__throughput and "
+                                   "gpu__compute_memory_throughput give one, in more passes.";
+    }
+    if (units) ADD_FACT(report, false, "Shares", "the highest among %s", units);
+    if (untimed && query->counted != query->gpu)
+        ADD_FACT(report, false, "Mismatch", "%zu of the kernels ran only in the run with counters",
+                 untimed);
+}
+
 void add_gpu_counters(struct report *report, const struct query *query) {
     if (!gpu_has_counters(query->counted)) return;
     add_facts(report, query);
     g_autoptr(GArray) kernels =
         counted_kernels(query->counted, query->gpu ? query->gpu : query->counted);
-    struct report_table *table = report_add_table(
-        report, "gpu_bounds", "Kernels, and the shares of the GPU's peak rates that they reach",
-        BOUND_COLUMNS, query->top);
-    FOR_EACH(const struct counted_kernel, kernel, kernels) {
-        if (report->is_overview && !kernel->measured) continue;
-        struct bound bound = kernel_bound(kernel);
-        ADD_ROW(table, NUMBER((double)kernel->timed.ns / 1000), NUMBER(kernel->launches),
-                NUMBER(kernel->measured), NUMBER(bound.memory), NUMBER(bound.arithmetic),
-                TEXT(bound.verdict), TEXT(report_printf(report, "%s", kernel->device)),
-                TEXT(report_printf(report, "%s", kernel->name)));
-        if (kernel->measured && !bound.verdict)
-            report->advice = "Where no bound shows, measure dram_throughput too; or, for a full "
-                             "answer in more passes, "
-                             "sm__throughput and gpu__compute_memory_throughput.";
-    }
+    add_bounds(report, query, kernels);
     if (report->is_overview) {
         report->advice = "Next: ebs_report --view=gpu-metrics shows each kernel's counters.";
         return;
     }
     size_t shown = 0;
     FOR_EACH(const struct counted_kernel, kernel, kernels) {
-        if (kernel->measured && shown++ < query->top) add_values(report, kernel);
+        if (kernel->measured && shown++ < query->top) add_values(report, query->counted, kernel);
     }
 }
 
@@ -169,7 +185,7 @@ void view_nvprof_tables(struct report *report, const struct query *query) {
     }
     /* nvprof's tables have no room for these. */
     if (most_passes(query->counted) > 1) say("Replay: %s", replay_effect(report, query->counted));
-    if (stirred_rows) say("Rows with stirred values: %zu", stirred_rows);
+    if (stirred_rows) say("Rows with stirred values: %zu; --format=json marks them", stirred_rows);
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t row = 0; row < events->row_count; row++) {
         const char *name = report_cell(events, row, NAME_COLUMN).text;

@@ -23,8 +23,9 @@ bool gpu_name_is_selected(const struct selection *selection, const char *name);
  * first, which the caller frees. */
 GArray *add_gpu_activities(struct report *report, const struct query *query);
 
-/* "NAME: SUBJECT", with a long name shortened. */
-const char *gpu_title(struct report *report, const char *name, const char *subject);
+/* "NAME: SUBJECT", with a long name shortened unless it would then be another's too. */
+const char *gpu_title(struct report *report, const struct gpu_profile *gpu, const char *name,
+                      const char *subject);
 
 /* Accepts NULL. */
 bool gpu_has_counters(const struct gpu_profile *gpu);

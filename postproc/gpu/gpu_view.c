@@ -136,15 +136,28 @@ static GArray *paths_of(const struct gpu_profile *gpu, uint32_t activity,
     return take_sorted(&paths);
 }
 
-const char *gpu_title(struct report *report, const char *name, const char *subject) {
-    g_autoptr(GString) shown = g_string_new(NULL);
-    append_name_form(shown, name, strlen(name) > MAX_TITLE_NAME ? NAME_NO_PARAMETERS : NAME_WHOLE);
-    return report_printf(report, "%s: %s", shown->str, subject);
+static bool has_namesake(const struct gpu_profile *gpu, const char *name, const char *shortened) {
+    g_autoptr(GString) other = g_string_new(NULL);
+    size_t shared = strcspn(name, "<(");
+    FOR_EACH(const struct activity, activity, gpu->activities) {
+        if (strncmp(activity->name, name, shared) != 0 || !strcmp(activity->name, name)) continue;
+        append_name_form(g_string_truncate(other, 0), activity->name, NAME_NO_PARAMETERS);
+        if (!strcmp(other->str, shortened)) return true;
+    }
+    return false;
+}
+
+const char *gpu_title(struct report *report, const struct gpu_profile *gpu, const char *name,
+                      const char *subject) {
+    g_autoptr(GString) shortened = g_string_new(NULL);
+    append_name_form(shortened, name, NAME_NO_PARAMETERS);
+    bool is_whole = strlen(name) <= MAX_TITLE_NAME || has_namesake(gpu, name, shortened->str);
+    return report_printf(report, "%s: %s", is_whole ? name : shortened->str, subject);
 }
 
 static struct report_table *add_table(const struct section *section, const char *key,
                                       const char *subject, const struct column *columns) {
-    const char *title = gpu_title(section->report, section->activity->name, subject);
+    const char *title = gpu_title(section->report, section->gpu, section->activity->name, subject);
     return report_add_table(section->report, key, title, columns, section->top);
 }
 

@@ -208,15 +208,19 @@ static bool read_gpu_metrics(const struct reading *reading) {
     if (!*gpu->metrics) return true;
     gpu->traces = true;
     if (!metric_list_check(gpu->metrics, reading->problem)) return false;
-    if (gpu->samples)
-        text_add(
-            reading->problem,
-            "GPU counters and PC sampling cannot share a run. Make two, and report them together:\n"
-            "  PROFILEDIR=samples tau_exec -cupti_pc PROGRAM\n"
-            "  PROFILEDIR=counters tau_exec -gpu_metrics='%s' PROGRAM\n"
-            "  ebs_report --view=gpu samples counters",
-            gpu->metrics);
-    return !gpu->samples;
+    if (!gpu->samples) return true;
+    const char *launches = reading->settings->given[SETTING_GPU_LAUNCHES];
+    text_add(
+        reading->problem,
+        "GPU counters and PC sampling cannot share a run. Make two, and report them together:\n"
+        "  PROFILEDIR=samples tau_exec -cupti_pc PROGRAM\n"
+        "  PROFILEDIR=counters tau_exec -gpu_metrics='%s'",
+        gpu->metrics);
+    if (*gpu->kernels) text_add(reading->problem, " -gpu_kernels='%s'", gpu->kernels);
+    if (*launches) text_add(reading->problem, " -gpu_launches=%s", launches);
+    text_add(reading->problem, " PROGRAM\n  ebs_report --view=gpu samples counters\n"
+                               "Take the two settings out of tau.conf and the environment first");
+    return false;
 }
 
 static bool read_gpu(const struct reading *reading) {

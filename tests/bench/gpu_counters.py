@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Whole runs with GPU counters, beside Nsight Compute's. It needs a GPU, nvcc and ncu."""
+"""Whole runs with GPU counters, beside Nsight Compute's. It needs a GPU, nvcc, ncu and PyTorch."""
 
 import argparse
 import os
@@ -7,20 +7,29 @@ import pathlib
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from typing import List
 
-PROGRAM = pathlib.Path(__file__).resolve().parents[1] / "gpu" / "programs" / "counted.cu"
+TESTS = pathlib.Path(__file__).resolve().parents[1]
 FEW = ["achieved_occupancy", "executed_ipc"]
+DRAM = FEW + ["dram_read_transactions", "dram_write_transactions"]
 MANY = FEW + (
     "inst_executed warps_launched inst_fp_32 inst_fp_64 flop_count_sp flop_count_dp dram_read_transactions "
     "dram_write_transactions dram_throughput l2_read_sector_misses l2_write_sector_misses"
 ).split()
 # Its defaults, which fix the clocks and flush the caches, are slower.
-NSIGHT = ["ncu", "--clock-control=none", "--cache-control=none"]
-FIRST, WITH_LATER = "[1-9]|10", "[1-9]|10|1[3-9]|2[0-2]"
-CASES = [(FEW, "", FIRST), (MANY, "", WITH_LATER), (MANY, "large", WITH_LATER), (MANY, "large", FIRST)]
+NSIGHT = ["ncu", "--clock-control=none", "--cache-control=none", "--kernel-name-base=mangled"]
+FIRST, WITH_LATER = "[1-9]|10", "[1-9]|10|1[5-9]|2[0-4]"
+CASES = [
+    (FEW, "small", FIRST),
+    (MANY, "small", WITH_LATER),
+    (MANY, "large", WITH_LATER),
+    (MANY, "large", FIRST),
+    (FEW, "layer", FIRST),
+    (DRAM, "layer", FIRST),
+]
 
 
 def perfworks_names(tau_exec: str, names: List[str]) -> List[str]:
@@ -46,17 +55,22 @@ def main() -> None:
     tau_exec = str(arguments.prefix / "bin" / "tau_exec")
     with tempfile.TemporaryDirectory() as scratch:
         binary = f"{scratch}/counted"
-        subprocess.run(["nvcc", "-O2", "-arch=native", str(PROGRAM), "-o", binary], check=True)
+        source = TESTS / "gpu" / "programs" / "counted.cu"
+        subprocess.run(["nvcc", "-O2", "-arch=native", str(source), "-o", binary], check=True)
+        layer = [sys.executable, str(TESTS / "workloads" / "layer.py"), "30"]
+        loads = {"small": [binary], "large": [binary, "large"], "layer": layer}
         for names, load, launches in CASES:
-            size = load.split()
-            ours = [tau_exec, f"-gpu_metrics={','.join(names)}", binary, *size]
+            ours = [tau_exec, f"-gpu_metrics={','.join(names)}", *loads[load]]
             metrics = ",".join(perfworks_names(tau_exec, names))
-            theirs = [*NSIGHT, f"--kernel-id=:::{launches}", f"--metrics={metrics}", binary, *size]
+            theirs = [*NSIGHT, f"--kernel-id=:::{launches}", f"--metrics={metrics}", *loads[load]]
+            seconds(loads[load], scratch)  # loads the page cache
+            plain = seconds(loads[load], scratch)
             pairs = [(seconds(ours, scratch), seconds(theirs, scratch)) for _ in range(arguments.runs)]
             ratios = sorted(own / other for own, other in pairs)
             own, other = map(statistics.median, zip(*pairs))
             print(
-                f"{len(names)} metrics {size}: {own:.2f} s, Nsight Compute on {launches} {other:.2f} s, "
+                f"{load}, {plain:.2f} s alone, {len(names)} metrics: {own:.2f} s, "
+                f"Nsight Compute on {launches} {other:.2f} s, "
                 f"{statistics.median(ratios):.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})"
             )
 

@@ -2,6 +2,7 @@
 
 import collections
 import csv
+import pathlib
 import re
 import statistics
 
@@ -14,7 +15,7 @@ from on_gpu import HAS_GPU, SCENARIOS, build
 
 pytestmark = pytest.mark.skipif(not HAS_GPU, reason="there is no NVIDIA GPU")
 
-COUNTED = "gpu/programs/counted.cu"
+COUNTED, INTERRUPTED = "gpu/programs/counted.cu", "gpu/programs/interrupted.cu"
 ADD, ACCUMULATE = "add(float const*, float const*, float*)", "accumulate(float const*, float*)"
 BY_THREADS = "smsp__sass_thread_inst_executed_op_{}_pred_on.sum".format
 EXACT = {
@@ -43,6 +44,7 @@ USE = {
     "rate": {"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum.per_second": 32e-9},
 }
 ALL = {**EXACT, **RATES, **TRAFFIC}
+WITH_AND_WITHOUT_REPLAY = pytest.mark.parametrize("metrics", [["flop_count_sp", "ipc"], ["ipc"]])
 
 
 def record(names, *command):
@@ -72,12 +74,20 @@ def test_adding_two_vectors():
         assert values[ADD, name]["min"] == values[ADD, name]["max"] == count
 
 
+def test_one_pass_counts_only_the_kernels_own_instructions():
+    record(["inst_executed", "ipc"], build(COUNTED))
+    values = counters()[1][ADD, "inst_executed"]
+    assert "in 1 pass" in view("--view=gpu-metrics")
+    exact = nsight_means({"inst_executed": EXACT["inst_executed"]}, "[1-9]|10")["add", "inst_executed"]
+    assert values["min"] == values["max"] == exact
+
+
 def test_counters_agree_with_nsight_compute():
     assert record(ALL, build(COUNTED), "large").stderr == ""
     kernels, rows = counters()
     ours = {(kernel.split("(")[0], name): row for (kernel, name), row in rows.items()}
     # These take one pass, so Nsight Compute too measures the later launches without replay.
-    later = nsight_means({**RATES, **TRAFFIC, **USE}, "1[3-9]|2[0-2]")
+    later = nsight_means({**RATES, **TRAFFIC, **USE}, "1[5-9]|2[0-4]")
     theirs, wrong = {**nsight_means(EXACT, "[1-9]|10"), **later}, []
     compared = [key for key in theirs if key[1] in ALL]
     for kernel, name in compared:
@@ -92,17 +102,23 @@ def test_counters_agree_with_nsight_compute():
     assert kernels["chain_sp(float*)"]["bound"] == "arithmetic"
 
 
-def test_results_do_not_change():
+@WITH_AND_WITHOUT_REPLAY
+def test_results_do_not_change(metrics):
     command = (build(COUNTED), "large", 100)
-    replayed = record(["flop_count_sp", "inst_executed", "ipc"], *command).stdout
-    assert replayed == run(*command).stdout and lost(view()) == ["nothing"]
+    measured = record(metrics, *command).stdout
+    assert measured == run(*command).stdout and lost(view()) == ["nothing"]
     kernels = counters()[0]
     assert (kernels["in_graph(float*)"]["measured"], kernels["on_thread(float*)"]["measured"]) == (0, 10)
+    # We write the records of measured launches, and CUPTI those of the others.
+    dump = run("ebs_dump", *pathlib.Path().glob("ebstrace.raw.*.999999")).stdout
+    streams = collections.Counter(re.findall(r"gpu-kernel .* (context=\d+ stream=\d+) .*graph=0", dump))
+    assert sorted(streams.values())[:-1] == [24, 24, 24]
 
 
-@pytest.mark.parametrize("scenario", ["mixed", "contexts", "fork"])
-def test_what_programs_do(scenario):
-    assert record(["flop_count_sp", "ipc"], "-gpu_launches=2", build(SCENARIOS), scenario).stderr == ""
+@pytest.mark.parametrize("scenario", ["mixed", "contexts", "fork", "turns"])
+@WITH_AND_WITHOUT_REPLAY
+def test_what_programs_do(scenario, metrics):
+    assert record(metrics, "-gpu_launches=2", build(SCENARIOS), scenario, 1).stderr == ""
     kernels = counters()[0]
     assert all(row["measured"] for name, row in kernels.items() if "<100000>" not in name)
     assert lost(view()) == ["nothing"] and all(row.seconds for row in table().values())
@@ -114,3 +130,22 @@ def test_every_listed_name_of_nvprofs_is_measured():
     assert "  dram__bytes_read.sum  " in listed
     assert record(names, "-gpu_launches=1", "-gpu_kernels=add", build(COUNTED)).stderr == ""
     assert [name for _, name in counters()[1]] == names
+
+
+def test_a_series_survives_what_comes_between_its_launches():
+    binary, names = build(INTERRUPTED), ["warps_launched", "dram_write_transactions"]
+    result = record(names, "-gpu_kernels=step,together", binary)
+    assert (result.stdout, result.stderr) == (run(binary).stdout, "")
+    kernels, values = counters()
+    measured = {int(re.search(r"<(\d+)>", name)[1]): name for name in kernels if kernels[name]["measured"]}
+    assert set(measured) == set(range(1, 13)) - {9} and len(kernels) == 12 and lost(view()) == ["nothing"]
+    for warps, name in measured.items():
+        assert values[name, "warps_launched"]["min"] == values[name, "warps_launched"]["max"] == warps
+    # The memset before it writes 100,000 sectors in a microsecond.
+    assert values[measured[11], "dram_write_transactions"]["max"] < 20000
+
+
+@pytest.mark.parametrize("metric", ["warps_launched", "flop_count_sp"])
+def test_a_fault_reaches_the_program(metric):
+    binary = build(INTERRUPTED)
+    assert record([metric], "-gpu_kernels=step", binary, "fault").stdout == run(binary, "fault").stdout

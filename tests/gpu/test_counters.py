@@ -2,6 +2,8 @@
 
 import os
 import pathlib
+import re
+import signal
 
 import pytest
 
@@ -14,6 +16,8 @@ from test_stand_in import START, program
 RANGE_PROFILER = (harness.TESTS / "gpu/programs/stand_in_counters.c",)
 METRIC_HEADER = '"Device","Kernel","Invocations","Metric Name","Metric Description","Min","Max","Avg"'
 EVENT_HEADER = '"Device","Kernel","Invocations","Event Name","Min","Max","Avg","Total"'
+EACH = "_ZN2at6native4eachILi"
+WITH_AND_WITHOUT_REPLAY = pytest.mark.parametrize("metric", ["flop_count_sp", "warps_launched"])
 
 
 def record(script, metrics="flop_count_sp", *flags, **options):
@@ -95,7 +99,7 @@ def values_of(kernel, metric):
 
 @pytest.mark.parametrize(
     "count, misses",
-    [(4, (2, 2, 1000100, 1000200)), (5, (1, 0, 400, 400)), (9, (2, 0, 400, 500))],
+    [(6, (2, 2, 1000100, 1000200)), (7, (1, 0, 600, 600)), (11, (2, 0, 600, 700))],
 )
 def test_what_replay_stirs_is_measured_again_without_it(count, misses):
     assert record("launch " * count, f"flop_count_sp,warps_launched,{MISSES}", "-gpu_launches=2").stderr == ""
@@ -106,18 +110,18 @@ def test_what_replay_stirs_is_measured_again_without_it(count, misses):
 
 
 def test_a_launch_after_another_kernels_replay_is_not_trusted():
-    script = "kernel=a kernel=a kernel=b kernel=a kernel=a"
+    script = "kernel=a kernel=a kernel=b" + " kernel=a" * 4
     record(script, f"flop_count_sp,{MISSES}", "-gpu_launches=1", PROFILEDIR="short")
     assert counters("short")[1]["a", MISSES]["stirred"] == 1
     record(f"{script} kernel=a", f"flop_count_sp,{MISSES}", "-gpu_launches=1")
-    assert values_of("a", MISSES) == (1, 0, 400, 400)
+    assert values_of("a", MISSES) == (1, 0, 600, 600)
 
 
 def test_only_launches_of_the_same_size_take_anothers_place():
     first = "blocks=1 launch launch blocks=2 launch blocks=3 launch launch launch"
     later = "blocks=1 launch launch blocks=2 launch launch"
     record(f"{first} {later}", f"flop_count_sp,{MISSES}", "-gpu_launches=3")
-    assert values_of("first", MISSES) == (3, 2, 600, 1000200)
+    assert values_of("first", MISSES) == (3, 2, 700, 1000200)
 
 
 def test_metrics_that_need_several_passes_take_turns():
@@ -152,8 +156,52 @@ def test_after_a_failure_launches_are_not_held_up():
 
 
 def test_one_pass_needs_no_second_look():
-    record("threads=20", f"achieved_occupancy,{MISSES}")
+    record("launch " * 60, f"achieved_occupancy,{MISSES}")
     assert values_of("first", MISSES) == (10, 0, 100, 1000) and "Replay" not in report().stdout
+
+
+def test_launches_in_one_pass_share_a_start():
+    script = "kernel=a kernel=b copy=64 kernel=a kernel=a kernel=b kernel=b kernel=c"
+    result = record(script, "warps_launched", "-gpu_launches=2")
+    assert result.stderr == "" and result.stdout.count("started") == 1
+    spreads = [values_of(kernel, "warps_launched")[2:] for kernel in "abc"]
+    assert spreads == [(100, 300), (200, 500), (700, 700)]
+    assert launches() == {"a": (2, 3), "b": (2, 3), "c": (1, 1)} and table()["a"].seconds == 0.0015
+    assert sum(row.bytes for row in table().values()) == 64
+
+
+def test_threads_share_a_series():
+    assert record("threads=200 copy=64", "warps_launched", "-gpu_launches=100").stderr == ""
+    assert launches() == {"first": (100, 600)} and lost(view()) == ["nothing"]
+
+
+def test_long_series_lose_nothing_and_later_launches_run_freely():
+    record("launch " * 200 + "kernel=last", "warps_launched", "-gpu_launches=100")
+    assert values_of("first", "warps_launched") == (100, 0, 100, 10000)
+    assert 10100 <= values_of("last", "warps_launched")[2] <= 11700
+
+
+@pytest.mark.parametrize("ending", ["", "_exit", "exec", "destroy=0", "background"])
+def test_an_open_series_is_recorded_at_the_end(ending):
+    record(f"kernel=a kernel=a {ending}", "warps_launched")
+    assert values_of("a", "warps_launched") == (2, 0, 100, 200)
+
+
+def test_an_open_series_is_written_while_the_program_runs():
+    record("launch 'until=ebs_report --view=gpu-metrics' kill", "warps_launched", status=-signal.SIGKILL)
+    assert values_of("first", "warps_launched") == (1, 0, 100, 100)
+
+
+def test_a_failed_launch_does_not_shift_the_values():
+    assert record("kernel=a kernel=invalid kernel=b", "warps_launched").stderr == ""
+    assert {key[0]: row["avg"] for key, row in counters()[1].items()} == {"a": 100, "b": 200}
+
+
+def test_values_that_may_be_another_launchs_are_dropped():
+    script = "kernel=a copy=13 kernel=b destroy=0 context=0 kernel=c copy=13 kernel=d"
+    assert "did not match" in record(script, "warps_launched").stderr
+    assert {key[0]: row["avg"] for key, row in counters()[1].items()} == {"c": 400, "d": 500}
+    assert lost(view())[0].endswith("dropped: 2")
 
 
 def test_the_filter_takes_names_as_the_report_shows_them():
@@ -164,19 +212,48 @@ def test_the_filter_takes_names_as_the_report_shows_them():
     assert set(launches("--name=solve")) == {"solve_x"}
 
 
-def test_what_replay_would_ruin_is_left_alone():
-    record("capture=1 kernel=captured capture=0 kernel=ncclDevKernel_AllReduce launch")
-    assert launches() == {"captured": (0, 1), "ncclDevKernel_AllReduce": (0, 1), "first": (1, 1)}
+@pytest.mark.parametrize(
+    "flags", [["native::each<>"], ["...tive::each<>(int)"], [f"{EACH}4EEEvi,_Z1fv"], ["f()", "sync"]]
+)
+def test_the_filter_takes_shortened_and_mangled_names(flags):
+    kernels = f"kernel={EACH}4EEEvi kernel={EACH}8EEEvi kernel=_Z1fv kernel=_Z9syncclockv"
+    assert record(kernels, "warps_launched", *(f"-gpu_kernels={flag}" for flag in flags)).stderr == ""
+    assert sum(measured for measured, _ in launches().values()) == 2
 
 
-def test_contexts_take_turns():
-    assert record("context=1 launch=0 launch=1 destroy=1 launch=0 destroy=0").stderr == ""
+def test_a_filter_that_matches_nothing_is_told():
+    test_stand_in.the_message(record("launch", "ipc", "-gpu_kernels=frist"), 'none matches "frist"')
+    assert "frist" in report(status=1).stderr
+    assert "need -gpu_metrics" in run("tau_exec", "-gpu_launches=3", "true", status=2).stderr
+
+
+def test_metrics_that_are_given_twice_add_up():
+    record("launch", "warps_launched", "-gpu_metrics=achieved_occupancy", TAU_GPU_METRICS="flop_count_sp")
+    assert [metric for _, metric in counters()[1]] == ["warps_launched", "achieved_occupancy"]
+
+
+def test_long_names_are_shortened_only_while_they_differ():
+    long = "k" * 80
+    record(f"kernel=_Z80{long}ILi1EEvv kernel=_Z80{long}ILi2EEvv kernel=_Z81x{long}ILi1EEvv")
+    titles = {name.replace(long, "k") for name in re.findall(r"(\S+): counters on", report().stdout)}
+    assert titles == {"k<1>()", "k<2>()", "xk<>"}
+
+
+@WITH_AND_WITHOUT_REPLAY
+def test_what_measuring_would_ruin_is_left_alone(metric):
+    record("launch capture=1 kernel=captured capture=0 launch kernel=ncclDevKernel_AllReduce launch", metric)
+    assert launches() == {"captured": (0, 1), "ncclDevKernel_AllReduce": (0, 1), "first": (3, 3)}
+
+
+@WITH_AND_WITHOUT_REPLAY
+def test_contexts_take_turns(metric):
+    assert record("context=1 launch=0 launch=1 destroy=1 launch=0 destroy=0", metric).stderr == ""
     assert launches() == {"first": (3, 3)}
 
 
 @pytest.mark.parametrize(
     "metrics, otherwise, passes",
-    [("l2_read_sector_misses", None, 1), ("sm__throughput,gpu__compute_memory_throughput", "latency", 2)],
+    [("warps_launched", None, 1), ("sm__throughput,gpu__compute_memory_throughput", "latency", 2)],
 )
 def test_bounds_are_told_where_the_counters_tell(metrics, otherwise, passes):
     record("kernel=dram kernel=sm__inst kernel=other", metrics)
@@ -185,9 +262,16 @@ def test_bounds_are_told_where_the_counters_tell(metrics, otherwise, passes):
     assert f"in {passes} pass" in report().stdout
 
 
-def test_slow_counters_are_not_measured_unasked():
-    record("kernel=dram")
-    assert counters()[0]["dram"]["memory_percent"] is None
+def test_no_bound_is_told_from_one_side_alone():
+    record("kernel=sm__inst")
+    row = counters()[0]["sm__inst"]
+    assert (row["memory_percent"], row["arithmetic_percent"], row["bound"]) == (None, 80, None)
+    assert re.search("highest among issuing instructions\n.*measure dram_throughput", report().stdout, re.S)
+
+
+def test_a_bound_from_replay_is_marked():
+    record("kernel=dram", "flop_count_sp,dram_throughput")
+    assert counters()[0]["dram"]["stirred"] == 1
 
 
 def test_an_unknown_name_is_refused_with_the_nearest():
@@ -223,10 +307,18 @@ def test_names_are_listed():
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_samples_need_a_run_of_their_own_which_is_reported_with_the_counters(order):
-    refusal = record("launch", "flop_count_sp", "-cupti_pc", status=2).stderr
-    assert "tau_exec -cupti_pc PROGRAM" in refusal and "-gpu_metrics='flop_count_sp' PROGRAM" in refusal
+    refusal = record("launch", "flop_count_sp", "-cupti_pc", "-gpu_kernels=f", status=2).stderr
+    assert "tau_exec -cupti_pc PROGRAM" in refusal
+    assert "-gpu_metrics='flop_count_sp' -gpu_kernels='f' PROGRAM" in refusal
     for flag, directory in [("-cupti_pc", "samples"), ("-gpu_metrics=flop_count_sp", "counters")][::order]:
         test_stand_in.record(f"{START} launch", flag, more_sources=RANGE_PROFILER, PROFILEDIR=directory)
     both = view("samples", "counters")
     assert "stall reasons" in both and "flop_count_sp" in both and "distorted" not in both
     assert counters("counters", "samples")[0]["first"]["microseconds"] == 1000
+
+
+def test_runs_of_different_kernels_are_told_apart():
+    test_stand_in.record(f"{START} kernel=other", more_sources=RANGE_PROFILER, PROFILEDIR="samples")
+    record("launch", PROFILEDIR="counters")
+    assert counters("samples", "counters")[0]["first"]["microseconds"] is None
+    assert "1 of the kernels ran only in the run with counters" in report("samples", "counters").stdout

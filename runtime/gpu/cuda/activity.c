@@ -72,63 +72,19 @@ static void add_operation(const struct record *record) {
     }
 }
 
-/* A launch whose counters are measured, until both its record and its time have come. The file's
- * lock guards them. */
-static struct measured {
-    struct measured *next;
-    uint32_t correlation;
-    uint64_t name, end_ns, duration_ns; /* the first two are 0 until they come */
-    CUpti_ActivityKernel9 kernel;
-} * measured_launches;
-
-static struct measured **link_to_measured(uint32_t correlation) {
-    struct measured **link = &measured_launches;
-    while (*link && (*link)->correlation != correlation) link = &(*link)->next;
-    return link;
+static void add_kernel(const CUpti_ActivityKernel9 *kernel, uint64_t name) {
+    add_operation(OPERATION(EBS_RECORD_GPU_KERNEL, kernel, name));
 }
 
-static void add_if_whole(struct measured **link) {
-    struct measured *launch = *link;
-    if (!launch->name || !launch->end_ns) return;
-    if (launch->duration_ns) {
-        launch->kernel.start = launch->end_ns - launch->duration_ns;
-        launch->kernel.end = launch->end_ns;
-    }
-    add_operation(OPERATION(EBS_RECORD_GPU_KERNEL, &launch->kernel, launch->name));
-    *link = launch->next;
-    free(launch);
-}
-
-void activity_expect_measured(uint32_t correlation) {
-    struct measured *launch = calloc(1, sizeof *launch);
-    if (!launch) return;
-    launch->correlation = correlation;
-    gpu_file_lock();
-    launch->next = measured_launches;
-    measured_launches = launch;
-    gpu_file_unlock();
-}
-
-void activity_time_measured(uint32_t correlation, uint64_t duration_ns) {
-    gpu_file_lock();
-    struct measured **link = link_to_measured(correlation);
-    if (*link) {
-        (*link)->end_ns = monotonic_ns();
-        (*link)->duration_ns = duration_ns;
-        add_if_whole(link);
-    }
-    gpu_file_unlock();
-}
-
-static void add_kernel(const CUpti_ActivityKernel9 *kernel) {
-    struct measured **link = link_to_measured(kernel->correlationId);
-    if (*link) {
-        (*link)->kernel = *kernel;
-        (*link)->name = define_name(kernel->name);
-        add_if_whole(link);
-    } else {
-        add_operation(OPERATION(EBS_RECORD_GPU_KERNEL, kernel, define_name(kernel->name)));
-    }
+void activity_add_kernel(struct launch_ids ids, uint32_t device, uint64_t name, uint64_t start_ns,
+                         uint64_t end_ns) {
+    add_kernel(&(CUpti_ActivityKernel9){.start = start_ns,
+                                        .end = end_ns,
+                                        .deviceId = device,
+                                        .contextId = ids.context,
+                                        .streamId = ids.stream,
+                                        .correlationId = ids.correlation},
+               name);
 }
 
 /* These are the records of CUDA 12.4. Later ones only add fields at their ends. */
@@ -138,7 +94,7 @@ static void add_activity(const CUpti_Activity *activity) {
     const CUpti_ActivityMemcpyPtoP4 *peer = (const void *)activity;
     const CUpti_ActivityMemset4 *fill = (const void *)activity;
     if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-        add_kernel(kernel);
+        add_kernel(kernel, define_name(kernel->name));
     else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
         add_operation(
             OPERATION(EBS_RECORD_GPU_COPY, copy, copy->bytes, direction_of(copy->copyKind)));
@@ -177,6 +133,10 @@ CUptiResult activity_start(void) {
     for (size_t i = 0; i < COUNT_OF(kinds) && result == CUPTI_SUCCESS; i++)
         result = cupti.ActivityEnable(kinds[i]);
     return result;
+}
+
+void activity_time_kernels(bool on) {
+    (on ? cupti.ActivityEnable : cupti.ActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
 bool activity_collect(void) {

@@ -12,9 +12,18 @@ bool activity_collect(void);
 /* The same, but counts the unfinished ones as lost. */
 void activity_finish(void);
 
-/* CUPTI does not time a launch whose counters are measured. Call the first before it, and the
- * second after it, with the time from its counters, or 0 if there is none. */
-void activity_expect_measured(uint32_t correlation);
-void activity_time_measured(uint32_t correlation, uint64_t duration_ns);
+/* CUPTI times kernels by adding instructions to them, which counters would count. Those that are
+ * already under way keep their records. Most memsets need it on too. */
+void activity_time_kernels(bool on);
+
+/* CUPTI's numbers for a launch. */
+struct launch_ids {
+    uint32_t context, stream, correlation;
+};
+
+/* Records a kernel that was launched with that off; as lost, if it starts at 0. It needs the file's
+ * lock. */
+void activity_add_kernel(struct launch_ids ids, uint32_t device, uint64_t name, uint64_t start_ns,
+                         uint64_t end_ns);
 
 #endif

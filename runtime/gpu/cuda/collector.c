@@ -4,12 +4,14 @@
 #include <pthread.h>
 
 #include "runtime/gpu/cuda/activity.h"
+#include "runtime/gpu/cuda/counters.h"
 #include "runtime/gpu/cuda/cubins.h"
 #include "runtime/gpu/cuda/devices.h"
 #include "runtime/gpu/cuda/gate.h"
 #include "runtime/gpu/cuda/gpu_file.h"
 #include "runtime/gpu/cuda/pc_sampling.h"
 #include "runtime/gpu/cuda/plugin.h"
+#include "runtime/gpu/cuda/turns.h"
 #include "runtime/system/system.h"
 
 enum { ROUND_MS = 100, ROUNDS_PER_WRITE = 5, PATIENCE_MS = 5000, RUN_PER_DRAIN_TIME = 400 };
@@ -25,7 +27,8 @@ static void wait_for_change(_Atomic uint32_t *word, uint32_t value, uint64_t ms)
 
 static void wake(_Atomic uint32_t *word) { SYS(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
 
-static void write_pending(void) {
+static void write_pending(bool is_asked) {
+    counters_collect(is_asked);
     activity_collect();
     devices_define();
     gpu_file_flush();
@@ -46,6 +49,7 @@ static void end_recording(void) {
     activity_finish();
     devices_define();
     devices_check_any();
+    turns_check_filter();
     gpu_file_close();
 }
 
@@ -61,7 +65,7 @@ static void *collect(void *unused) {
         bool is_last = ending;
         bool writes = request != requests_served || round % ROUNDS_PER_WRITE == 0;
         drain(writes || is_last);
-        if (writes) write_pending();
+        if (writes) write_pending(request != requests_served);
         if (is_last) end_recording();
         requests_served = is_last ? UINT32_MAX : request;
         wake(&requests_served);

@@ -1,26 +1,28 @@
 #include "runtime/gpu/cuda/counters.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 
-#include "runtime/gpu/cuda/activity.h"
 #include "runtime/gpu/cuda/gate.h"
 #include "runtime/gpu/cuda/gpu_file.h"
 #include "runtime/gpu/cuda/meter.h"
 #include "runtime/gpu/cuda/plugin.h"
+#include "runtime/gpu/cuda/series.h"
 #include "runtime/gpu/cuda/turns.h"
+#include "runtime/system/system.h"
 
 enum { PATIENCE_MS = 2000, DESTROY_PATIENCE_MS = 60000 };
 
 /* What a call's entry leaves for its exit. */
-enum passage { PASSED_BY, IN_GATE, MEASURED };
+enum passage { PASSED_BY, IN_GATE, IN_SERIES };
 
 /* Measuring waits for the GPU, which would ruin a capture on any thread. */
 static _Atomic int captures;
 
 /* Guarded by the closed gate. */
-static struct meter *meter;
-static struct measurement measured;
+static const struct plan *joined_plan;
+static struct measurement joined;
 
 bool counters_start(void) {
     if (!libraries_load_range_api()) return false;
@@ -42,72 +44,125 @@ static bool begins_capture(const char *function) {
     return after_prefix(function, "cuStreamBeginCapture");
 }
 
-bool counters_watch(const char *function) {
-    return begins_capture(function) || after_prefix(function, "cuStreamEndCapture");
+static bool ends_capture(const char *function) {
+    return after_prefix(function, "cuStreamEndCapture");
 }
+
+/* A series must end before these: graphs break it, and its end waits for every stream, which the
+ * others can hold up until the program goes on. */
+bool counters_watch(const char *function) {
+    static const char *const others[] = {
+        "cuGraphInstantiate", "cuGraphUpload",     "cuLaunchHostFunc",        "cuStreamAddCallback",
+        "cuStreamBatchMemOp", "cuStreamWaitValue", "cuWaitExternalSemaphores"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (after_prefix(function, others[i])) return true;
+    return begins_capture(function) || ends_capture(function);
+}
+
+struct shape {
+    uint64_t threads;
+    CUstream stream;
+};
 
 /* The other calls that launch one kernel have their parameters in cuLaunchKernel's order. */
-static uint64_t threads_of(const CUpti_CallbackData *call) {
-#define THREADS(of)                                                                                \
-    ((uint64_t)(of)->gridDimX * (of)->gridDimY * (of)->gridDimZ * (of)->blockDimX *                \
-     (of)->blockDimY * (of)->blockDimZ)
+static struct shape shape_of(const CUpti_CallbackData *call) {
+#define SHAPE(of)                                                                                  \
+    (struct shape) {                                                                               \
+        (uint64_t)(of)                                                                             \
+            ->gridDimX *(of)                                                                       \
+            ->gridDimY *(of)                                                                       \
+            ->gridDimZ *(of)                                                                       \
+            ->blockDimX *(of)                                                                      \
+            ->blockDimY *(of)                                                                      \
+            ->blockDimZ,                                                                           \
+            (of)->hStream                                                                          \
+    }
     if (!after_prefix(call->functionName, "cuLaunchKernelEx"))
-        return THREADS((const cuLaunchKernel_params *)call->functionParams);
+        return SHAPE((const cuLaunchKernel_params *)call->functionParams);
     const CUlaunchConfig *config = ((const cuLaunchKernelEx_params *)call->functionParams)->config;
-    return config ? THREADS(config) : 0;
+    return config ? SHAPE(config) : (struct shape){0};
 }
 
-static bool start_measuring(const CUpti_CallbackData *call) {
-    if (captures || !call->symbolName || !launches_one_kernel(call->functionName)) return false;
-    struct measurement launch = turn_take(call->symbolName, call->context, threads_of(call));
-    if (!launch.kernel) return false;
-    if (!gate_close_alone(PATIENCE_MS)) {
-        turn_finish(launch, 0);
-        return false;
-    }
-    bool has_turn = !captures && turn_confirm(&launch);
-    if (!has_turn || !(meter = meter_start(&launch))) {
-        if (has_turn) turn_finish(launch, 0);
-        gate_open();
-        return false;
-    }
-    measured = launch;
-    activity_expect_measured(call->correlationId);
-    return true;
+static struct launch_ids ids_of(const CUpti_CallbackData *call) {
+    struct launch_ids ids = {.context = call->contextUid, .correlation = call->correlationId};
+    bool is_per_thread = strstr(call->functionName, "_ptsz");
+    cupti.GetStreamIdEx(call->context, shape_of(call).stream, is_per_thread, &ids.stream);
+    return ids;
 }
 
-static void on_entry(const CUpti_CallbackData *call) {
+static struct measurement take_turn(const CUpti_CallbackData *call) {
+    if (captures || !call->symbolName || !launches_one_kernel(call->functionName))
+        return (struct measurement){.role = OUTSIDER};
+    return turn_take(call->symbolName, call->context, shape_of(call).threads);
+}
+
+/* If it joins the series, it leaves the gate closed. */
+static enum passage pass_alone(const CUpti_CallbackData *call, struct measurement launch) {
+    gate_close(UINT_MAX);
+    bool is_alone = gate_wait_for_calls(PATIENCE_MS);
+    turn_confirm(&launch);
+    if (is_alone && !captures && launch.role != OUTSIDER &&
+        (joined_plan = series_join(&launch, ids_of(call)))) {
+        joined = launch;
+        return IN_SERIES;
+    }
+    turn_finish(launch, 0);
+    series_end();
+    bool has_entered = gate_enter();
+    gate_open();
+    return has_entered ? IN_GATE : PASSED_BY;
+}
+
+static enum passage on_entry(const CUpti_CallbackData *call) {
+    if (gate_is_mine()) return PASSED_BY; /* the call is CUPTI's */
     if (!counters_watch(call->functionName)) host->record_launch(call->correlationId);
-    *call->correlationData = start_measuring(call) ? MEASURED : gate_enter() ? IN_GATE : PASSED_BY;
+    struct measurement launch = take_turn(call);
+    if (launch.role != MEASURED && gate_enter()) {
+        if (!series_is_open() || after_prefix(call->functionName, "cuMem")) return IN_GATE;
+        gate_leave();
+    }
+    return pass_alone(call, launch);
 }
 
-static void follow_capture(const CUpti_CallbackData *call) {
-    CUresult result = *(const CUresult *)call->functionReturnValue;
-    if (begins_capture(call->functionName))
-        captures += result == CUDA_SUCCESS;
-    else if (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-             result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
+static void follow_capture(const char *function, CUresult result) {
+    if (begins_capture(function) && result == CUDA_SUCCESS) captures++;
+    if (ends_capture(function) &&
+        (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED))
         captures--;
 }
 
 static void on_exit_from(const CUpti_CallbackData *call) {
-    if (counters_watch(call->functionName)) follow_capture(call);
+    CUresult result = *(const CUresult *)call->functionReturnValue;
+    follow_capture(call->functionName, result);
     if (*call->correlationData == IN_GATE) gate_leave();
-    if (*call->correlationData != MEASURED) return;
-    uint64_t ns = meter_finish(meter, measured);
-    activity_time_measured(call->correlationId, ns);
-    turn_finish(measured, ns ? meter_schedule_count(meter) : 0);
+    if (*call->correlationData != IN_SERIES) return;
+    series_launched(result == CUDA_SUCCESS);
+    turn_finish(joined, result == CUDA_SUCCESS ? joined_plan->schedule_count : 0);
     gate_open();
 }
 
 void counters_on_call(const CUpti_CallbackData *call) {
     int saved_errno = errno;
-    (call->callbackSite == CUPTI_API_ENTER ? on_entry : on_exit_from)(call);
+    if (call->callbackSite == CUPTI_API_ENTER)
+        *call->correlationData = on_entry(call);
+    else
+        on_exit_from(call);
     errno = saved_errno;
 }
 
 void counters_leave(CUcontext context) {
-    if (!gate_close_alone(DESTROY_PATIENCE_MS)) return;
+    if (gate_is_mine()) return;
+    gate_close(UINT_MAX);
+    gate_wait_for_calls(DESTROY_PATIENCE_MS);
+    series_end();
     meter_leave(context);
+    gate_open();
+}
+
+void counters_collect(bool must) {
+    unsigned patience_ms = must ? PATIENCE_MS : 0;
+    if (!series_is_open() || !gate_close(patience_ms)) return;
+    if (gate_wait_for_calls(patience_ms) || must) series_end();
     gate_open();
 }

@@ -4,15 +4,18 @@
 
 #include "runtime/gpu/cuda/libraries.h"
 
-/* Returns false, and tells the user, if CUPTI is too old. The rest need it to have succeeded. */
+/* Returns false, and tells the user, if CUPTI is too old. The next three need it to succeed. */
 bool counters_start(void);
 
-/* Whether the driver's call starts or ends the capture of a graph. */
+/* Whether a call of the driver's matters here, though it starts no operation. */
 bool counters_watch(const char *function);
 
 /* On entering and leaving those calls, and the ones that start operations. */
 void counters_on_call(const CUpti_CallbackData *call);
 
 void counters_leave(CUcontext context);
+
+/* Records the values that CUPTI still holds. Unless it `must`, it gives way to the program. */
+void counters_collect(bool must);
 
 #endif

@@ -55,7 +55,7 @@ static void count_launches(int change) {
 bool gate_enter(void) {
     if (!own && !(own = take_launcher())) return false;
     /* The closer's own launches are CUPTI's. */
-    for (count_launches(1); closer && closer != SYS(gettid); count_launches(1)) {
+    for (count_launches(1); closer && !gate_is_mine(); count_launches(1)) {
         count_launches(-1);
         while (closer) pause_ns(NS_PER_MS);
     }
@@ -74,29 +74,40 @@ static bool has_no_launch(void) {
 
 static bool has_no_work(void) { return has_no_launch() && activity_collect(); }
 
-static bool close_when(bool (*is_idle)(void), unsigned patience_ms) {
-    uint64_t deadline = monotonic_ns() + (uint64_t)patience_ms * NS_PER_MS;
-    for (long open = 0; !atomic_compare_exchange_strong(&closer, &open, SYS(gettid)); open = 0) {
+static uint64_t deadline_in(unsigned ms) { return monotonic_ns() + (uint64_t)ms * NS_PER_MS; }
+
+static bool wait_until(bool (*is_done)(void), uint64_t deadline) {
+    while (!is_done()) {
         if (monotonic_ns() > deadline) return false;
         pause_ns(NS_PER_MS);
     }
-    /* Now each thread either sees the gate closed, or has its launch seen. Where the kernel has no
-     * such barrier, the pause is far longer than any store takes to land. */
-    SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED);
-    do {
-        pause_ns(NS_PER_MS);
-        if (is_idle()) return true;
-    } while (monotonic_ns() < deadline);
-    gate_open();
-    return false;
+    return true;
 }
 
-bool gate_close(unsigned patience_ms) { return close_when(has_no_work, patience_ms); }
+static bool become_closer(void) {
+    if (!atomic_compare_exchange_strong(&closer, &(long){0}, SYS(gettid))) return false;
+    /* Now each thread either sees the gate closed, or has its launch seen. Where the kernel has no
+     * such barrier, the pause is far longer than any store takes to land. */
+    if (SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0) pause_ns(NS_PER_MS);
+    return true;
+}
 
-bool gate_close_alone(unsigned patience_ms) {
-    if (closer == SYS(gettid)) return false;
-    while (closer) pause_ns(NS_PER_MS);
-    return close_when(has_no_launch, patience_ms);
+bool gate_close(unsigned patience_ms) {
+    return wait_until(become_closer, deadline_in(patience_ms));
+}
+
+bool gate_is_mine(void) { return closer && closer == SYS(gettid); }
+
+bool gate_wait_for_calls(unsigned patience_ms) {
+    return wait_until(has_no_launch, deadline_in(patience_ms));
+}
+
+bool gate_close_when_idle(unsigned patience_ms) {
+    uint64_t deadline = deadline_in(patience_ms);
+    if (!wait_until(become_closer, deadline)) return false;
+    if (wait_until(has_no_work, deadline)) return true;
+    gate_open();
+    return false;
 }
 
 void gate_open(void) { closer = 0; }

@@ -12,12 +12,17 @@ void gate_prepare(void);
 bool gate_enter(void);
 void gate_leave(void);
 
-/* Succeeds, with the gate closed, if all launches and operations finish in that time. */
+/* Fails if another thread keeps it closed for that long. Calls may still be under way. */
 bool gate_close(unsigned patience_ms);
 
-/* The same, but operations may still be running. It first waits for the gate to open, as a launch
- * would, and fails in the thread that has closed it. */
-bool gate_close_alone(unsigned patience_ms);
+/* After that: whether they all end in that time. */
+bool gate_wait_for_calls(unsigned patience_ms);
+
+/* Succeeds, with the gate closed, if all calls and their operations finish in that time. */
+bool gate_close_when_idle(unsigned patience_ms);
+
+/* Whether this thread has closed it. */
+bool gate_is_mine(void);
 
 void gate_open(void);
 

@@ -137,7 +137,8 @@ static const char *cause_and_cure(CUptiResult error) {
         return "this CUPTI does not match the driver or the GPU. Put that of the driver's CUDA "
                "release, which nvidia-smi shows, first in LD_LIBRARY_PATH";
     case CUPTI_ERROR_UNKNOWN:
-        return "CUPTI gives no cause. Check that no other profiler or monitor uses the GPU, and "
+        return "CUPTI gives no cause. Check that no kernel has faulted, that no other profiler or "
+               "monitor uses the GPU, and "
                "that the first libcupti.so in LD_LIBRARY_PATH is of the driver's CUDA release";
     case CUPTI_ERROR_OUT_OF_MEMORY:
         return host->settings && host->settings->samples

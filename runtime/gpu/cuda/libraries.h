@@ -10,10 +10,10 @@
 /* clang-format off */
 #define CUPTI_FUNCTIONS(X)                                                                         \
     X(GetVersion) X(GetResultString) X(Subscribe) X(Unsubscribe) X(EnableCallback)                 \
-    X(GetCallbackName) X(GetDeviceId) X(RegisterComputeCrcCallback)                                \
+    X(GetCallbackName) X(GetDeviceId) X(GetStreamIdEx) X(RegisterComputeCrcCallback)               \
     X(ActivityEnable) X(ActivityFlushAll) X(ActivityGetNextRecord) X(ActivitySetAttribute)         \
     X(ActivityGetNumDroppedRecords) X(ActivityRegisterCallbacks)                                   \
-    X(ActivityRegisterTimestampCallback)                                                           \
+    X(ActivityRegisterTimestampCallback) X(ActivityDisable)                                        \
     X(ProfilerInitialize) X(ProfilerGetCounterAvailability)                                        \
     X(PCSamplingEnable) X(PCSamplingDisable) X(PCSamplingGetData) X(PCSamplingGetStallReasons)     \
     X(PCSamplingGetNumStallReasons) X(PCSamplingSetConfigurationAttribute)

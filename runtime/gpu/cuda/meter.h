@@ -1,20 +1,26 @@
-/* Measures single launches on one GPU, which CUPTI runs again for each pass that the counters need.
- * Call these with the gate closed. On failure they tell the user, and the GPU is left alone. */
+/* CUPTI's range profiler on one GPU. While it runs, each kernel of its context runs alone and gets
+ * a range of values; with a schedule of several passes, it runs again for each. Call these with the
+ * gate closed. On failure they tell the user, and the GPU is left alone. */
 #ifndef EBS_CUDA_METER_H
 #define EBS_CUDA_METER_H
 
 #include "runtime/gpu/cuda/plan.h"
 
-/* Before a launch. Returns NULL if it cannot be measured. One with a further schedule becomes a
- * rehearsal if the profiler must restart for it, which stirs the caches. */
+enum { MAX_RANGES = 32 }; /* each adds a millisecond to a change of schedule */
+
+/* Starts for the launch's context and schedule, or returns NULL. With a further schedule the launch
+ * becomes a rehearsal if the profiler must be replaced, which stirs the caches. */
 struct meter *meter_start(struct measurement *launch);
 
-/* After it. Returns its nanoseconds, or 0 if it did not run. */
-uint64_t meter_finish(struct meter *meter, struct measurement launch);
+/* Returns the number of ranges, or -1. It keeps MAX_RANGES, but only one with replay. */
+long meter_stop(struct meter *meter);
 
-size_t meter_schedule_count(const struct meter *meter);
+/* After that, gives a value for each counter of the schedule. */
+bool meter_read(struct meter *meter, size_t range, double *values);
 
-/* Before a context is destroyed. */
+const struct plan *meter_plan(const struct meter *meter);
+
+/* Before a context is destroyed, with no meter running. */
 void meter_leave(CUcontext context);
 
 #endif

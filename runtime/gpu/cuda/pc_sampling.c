@@ -100,7 +100,7 @@ static bool context_needs_start(CUcontext context) {
 }
 
 static void restart(CUcontext context, uint64_t since_ns) {
-    bool is_idle = gate_close(RESTART_PATIENCE_MS);
+    bool is_idle = gate_close_when_idle(RESTART_PATIENCE_MS);
     if (take_lock()) {
         struct sampler *sampler = *link_to(context);
         if (is_idle && sampler && needs_start(sampler)) {
@@ -131,7 +131,7 @@ void pc_sampling_before_launch(CUcontext context) {
 
 void pc_sampling_end(void) {
     /* A kernel that is still running may never end, and the program has not waited for it. */
-    bool is_idle = host->settings->samples && gate_close(EXIT_PATIENCE_MS);
+    bool is_idle = host->settings->samples && gate_close_when_idle(EXIT_PATIENCE_MS);
     if (take_lock()) {
         for (struct sampler *sampler = samplers; sampler; sampler = sampler->next)
             (is_idle ? sampler_stop : sampler_drain)(sampler);

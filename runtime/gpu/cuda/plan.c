@@ -10,7 +10,7 @@
 enum { MAX_DESCRIPTION = 1000 };
 
 /* They tell what bounds a kernel, and are measured where that costs next to nothing. All but
- * the first take long to set up for a launch, unless counters of L2 or DRAM are set up anyway. */
+ * the first slow a replay down, unless counters of L2 or DRAM are set up for it anyway. */
 static const char *const AIDS[MAX_AIDS] = {
     "sm__inst_executed.avg.pct_of_peak_sustained_elapsed",
     "dram__throughput.avg.pct_of_peak_sustained_elapsed",
@@ -147,9 +147,10 @@ CUptiResult plan_make(struct plan *plan, uint32_t device) {
     if (plan->metric_count) result = schedule_together(plan, WHOLE_SCHEDULE);
     catalog_close(catalog);
     if (result != CUPTI_SUCCESS || !plan->metric_count) return result;
-    size_t aid_count = has_memory_counter(&plan->schedules[WHOLE_SCHEDULE]) ? MAX_AIDS : 1;
+    const struct schedule *whole = &plan->schedules[WHOLE_SCHEDULE];
+    size_t aid_count = whole->passes == 1 || has_memory_counter(whole) ? MAX_AIDS : 1;
     for (size_t i = 0; i < aid_count; i++) try_aid(plan, AIDS[i]);
-    if (plan->schedules[WHOLE_SCHEDULE].passes > 1) add_further_schedules(plan);
+    if (whole->passes > 1) add_further_schedules(plan);
     return CUPTI_SUCCESS;
 }
 

@@ -30,15 +30,22 @@ struct plan {
     struct planned_metric metrics[MAX_METRICS + MAX_AIDS];
 };
 
-/* A launch to measure. */
+enum role {
+    OUTSIDER,  /* must not run alone */
+    GUEST,     /* may, as its kernel has before, but its values are not wanted */
+    REHEARSAL, /* was to be measured, but the caches were stirred for it */
+    MEASURED,
+};
+
+/* A launch, and what is to become of it. */
 struct measurement {
+    enum role role;
     CUcontext context;
-    uint32_t device; /* known once its meter has started */
+    uint32_t device; /* known once it has joined a series */
     uint64_t kernel; /* the number of its name */
     uint64_t threads;
     uint64_t stirs; /* of the caches by us, when it was chosen */
     size_t schedule;
-    bool is_rehearsal; /* its values are not wanted */
 };
 
 /* Fills a zeroed plan for a claimed device, and puts its metrics into the def file. It tells the

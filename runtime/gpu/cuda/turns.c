@@ -1,5 +1,6 @@
 #include "runtime/gpu/cuda/turns.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -11,7 +12,10 @@
 #include "runtime/gpu/cuda/plugin.h"
 #include "runtime/system/system.h"
 
-enum { QUIET_MS = 1000 };
+enum {
+    QUIET_MS = 1000,
+    SETTLING_LAUNCHES = 2, /* after a rehearsal: they still write back what it stirred */
+};
 
 /* Replayed launches of one size, which are still to be measured again. */
 struct debt {
@@ -24,19 +28,20 @@ struct debt {
 
 /* By the number of its name. The file's lock guards these. */
 static struct kernel {
-    bool is_known;
+    bool is_known, is_wanted;
     uint64_t launches_left;
     uint64_t stirs_seen; /* at its last launch */
     struct debt *debts;
 } * kernels;
 static size_t kernel_count;
+static bool has_wanted_one;
 static uint64_t stirs; /* of the caches, by us */
 
 /* What each GPU's profiler was last used for. */
 static struct setup {
     CUcontext context;
     size_t schedule;
-    uint64_t turns, last_ns;
+    uint64_t turns, last_ns, settling_left;
 } setups[MAX_DEVICES];
 
 static char *(*demangle)(const char *name, char *buffer, size_t *length, int *status);
@@ -47,24 +52,48 @@ void turns_start(void) {
     dlerror();
 }
 
-static bool matches_filter(const char *name) {
-    TEXT_BUFFER(pattern, MAX_SETTING_LENGTH + 1);
-    for (const char *list = host->settings->kernels; next_in_list(&list, &pattern);) {
-        TEXT_BUFFER(anywhere, MAX_SETTING_LENGTH + 3);
-        text_add(&anywhere, "*%s*", pattern.bytes);
-        if (fnmatch(anywhere.bytes, name, 0) == 0) return true;
+/* Reports shorten names with "<>" and "...", which here stand for anything. */
+static bool matches(const char *pattern, const char *name) {
+    char anywhere[2 * MAX_SETTING_LENGTH] = "*", *end = anywhere + 1;
+    for (const char *at = pattern; *at; at++) {
+        *end++ = *at == '.' && strstr(pattern, "...") ? '*' : *at;
+        if (after_prefix(at, "<>")) *end++ = '*';
     }
+    *end = '*';
+    return strstr(name, pattern) || fnmatch(anywhere, name, 0) == 0;
+}
+
+static bool passes_filter(const char *symbol) {
+    char *name = demangle && after_prefix(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    TEXT_BUFFER(pattern, MAX_SETTING_LENGTH + 1);
+    bool passes = false;
+    for (const char *list = host->settings->kernels; !passes && next_in_list(&list, &pattern);)
+        passes = matches(pattern.bytes, name ? name : symbol) || !strcmp(pattern.bytes, symbol);
+    free(name);
+    return passes;
+}
+
+static bool has_word_starting(const char *symbol, const char *start) {
+    for (const char *at = symbol; (at = strstr(at, start)); at++)
+        if (at == symbol || !isalpha((unsigned char)at[-1])) return true;
     return false;
 }
 
 static bool is_wanted(const char *symbol) {
     /* They exchange data with other GPUs, which would not take part in a replay. */
-    if (strstr(symbol, "nccl") || strstr(symbol, "nvshmem")) return false;
-    if (!*host->settings->kernels) return true;
-    char *name = demangle && after_prefix(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
-    bool matches = matches_filter(name ? name : symbol) || !strcmp(host->settings->kernels, symbol);
-    free(name);
-    return matches;
+    if (has_word_starting(symbol, "nccl") || has_word_starting(symbol, "nvshmem")) return false;
+    bool passes = !*host->settings->kernels || passes_filter(symbol);
+    has_wanted_one |= passes;
+    return passes;
+}
+
+void turns_check_filter(void) {
+    gpu_file_lock();
+    bool is_fruitless = *host->settings->kernels && kernel_count && !has_wanted_one;
+    gpu_file_unlock();
+    if (is_fruitless)
+        warn("no GPU kernel has counters, as none matches \"%s\"; ebs_report --view=gpu lists them",
+             host->settings->kernels);
 }
 
 static bool make_room(uint64_t number) {
@@ -100,10 +129,13 @@ static bool may_change(const struct setup *setup) {
 static bool choose_further_schedule(struct measurement *launch) {
     const struct debt *debt = *link_to_debt(launch);
     if (!debt || launch->stirs != stirs) return false;
-    const struct setup *setup = &setups[debt->device];
+    struct setup *setup = &setups[debt->device];
     bool is_set_up = setup->context == launch->context && debt->launches[setup->schedule];
     launch->schedule = is_set_up ? setup->schedule : first_owed(debt);
-    return is_set_up || may_change(setup);
+    if (!is_set_up) return may_change(setup);
+    if (!setup->settling_left) return true;
+    setup->settling_left--;
+    return false;
 }
 
 static bool has_turn(struct kernel *kernel, struct measurement *launch) {
@@ -119,25 +151,27 @@ struct measurement turn_take(const char *symbol, CUcontext context, uint64_t thr
     uint64_t number = launch.kernel = define_name(symbol);
     struct kernel *kernel = number && make_room(number) ? &kernels[number] : NULL;
     if (kernel && !kernel->is_known)
-        *kernel = (struct kernel){
-            .is_known = true, .launches_left = is_wanted(symbol) ? host->settings->launches : 0};
-    if (!kernel || !has_turn(kernel, &launch)) launch.kernel = 0;
+        *kernel = (struct kernel){.is_known = true,
+                                  .is_wanted = is_wanted(symbol),
+                                  .launches_left = host->settings->launches};
+    if (kernel && kernel->is_wanted) launch.role = has_turn(kernel, &launch) ? MEASURED : GUEST;
     gpu_file_unlock();
     return launch;
 }
 
-bool turn_confirm(struct measurement *launch) {
+void turn_confirm(struct measurement *launch) {
+    if (launch->role != MEASURED || launch->schedule == WHOLE_SCHEDULE) return;
     gpu_file_lock();
-    bool holds = launch->schedule == WHOLE_SCHEDULE || choose_further_schedule(launch);
+    if (!choose_further_schedule(launch)) launch->role = GUEST;
     gpu_file_unlock();
-    return holds;
 }
 
 static void note_setup(struct measurement launch) {
     struct setup *setup = &setups[launch.device];
     bool is_same = setup->context == launch.context && setup->schedule == launch.schedule;
     *setup = (struct setup){launch.context, launch.schedule,
-                            (is_same ? setup->turns : 0) + !launch.is_rehearsal, monotonic_ns()};
+                            (is_same ? setup->turns : 0) + (launch.role == MEASURED),
+                            monotonic_ns(), launch.role == REHEARSAL ? SETTLING_LAUNCHES : 0};
 }
 
 static void add_debt(struct measurement launch, size_t schedule_count) {
@@ -159,12 +193,13 @@ static void pay_debt(struct measurement launch, bool was_measured) {
 }
 
 void turn_finish(struct measurement launch, size_t schedule_count) {
+    if (launch.role == OUTSIDER || launch.role == GUEST) return;
     gpu_file_lock();
     if (schedule_count) note_setup(launch);
     if (launch.schedule == WHOLE_SCHEDULE && schedule_count > 1) {
         stirs++;
         add_debt(launch, schedule_count);
-    } else if (launch.is_rehearsal && schedule_count) {
+    } else if (launch.role == REHEARSAL && schedule_count) {
         kernels[launch.kernel].stirs_seen = ++stirs;
     } else if (launch.schedule != WHOLE_SCHEDULE) {
         pay_debt(launch, schedule_count);

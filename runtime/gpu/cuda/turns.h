@@ -8,13 +8,16 @@
 
 void turns_start(void);
 
-/* For every launch that could be measured. Its `kernel` is 0 if it is not to be. */
+/* For every launch that could be measured. */
 struct measurement turn_take(const char *symbol, CUcontext context, uint64_t threads);
 
-/* With the gate closed: whether the turn still holds. Another thread's may have come between. */
-bool turn_confirm(struct measurement *launch);
+/* With the gate closed: makes it a guest if another thread's turn has spoilt its own. */
+void turn_confirm(struct measurement *launch);
 
-/* After it was measured, on a GPU whose plan has that many schedules; 0 if it could not be. */
+/* After it ran in a series, on a GPU whose plan has that many schedules; 0 if it did not. */
 void turn_finish(struct measurement launch, size_t schedule_count);
+
+/* At the end: tells the user if kernels ran, but none that the filter wants. */
+void turns_check_filter(void);
 
 #endif

@@ -41,7 +41,7 @@ static CUpti_TimestampCallbackFunc now;
 static CUpti_ComputeCrcCallbackFunc digest;
 static uint8_t *buffer;
 static size_t buffer_size, buffer_used;
-static bool buffer_is_unfinished, is_enabled[CUPTI_CB_DOMAIN_SIZE][1024];
+static bool times_kernels, buffer_is_unfinished, is_enabled[CUPTI_CB_DOMAIN_SIZE][1024];
 static uint64_t digests[MODULES];
 static uint32_t correlation;
 static _Atomic int launches_under_way;
@@ -81,7 +81,9 @@ DOES(cuptiEnableCallback, (uint32_t on, CUpti_SubscriberHandle handle, CUpti_Cal
 DOES(cuptiGetCallbackName, (CUpti_CallbackDomain domain, uint32_t id, const char **name), *name = id == LAUNCH ? "cuLaunchKernel" : id == COPY ? "cuMemcpyHtoD_v2" : id == BEGIN_CAPTURE ? "cuStreamBeginCapture" : id == END_CAPTURE ? "cuStreamEndCapture" : "cuOther")
 DOES(cuptiGetDeviceId, (CUcontext context, uint32_t *device), *device = (context - contexts) / 2)
 DOES(cuptiRegisterComputeCrcCallback, (CUpti_ComputeCrcCallbackFunc function), digest = function)
-DOES(cuptiActivityEnable, (CUpti_ActivityKind kind), )
+DOES(cuptiActivityEnable, (CUpti_ActivityKind kind), times_kernels = true)
+DOES(cuptiActivityDisable, (CUpti_ActivityKind kind), times_kernels = false)
+DOES(cuptiGetStreamIdEx, (CUcontext context, CUstream stream, uint8_t per_thread, uint32_t *id), *id = 7)
 DOES(cuptiActivitySetAttribute, (CUpti_ActivityAttribute attribute, size_t *size, void *value), )
 DOES(cuptiActivityGetNumDroppedRecords, (CUcontext context, uint32_t stream, size_t *dropped), *dropped = 0)
 DOES(cuptiActivityRegisterCallbacks, (CUpti_BuffersCallbackRequestFunc first, CUpti_BuffersCallbackCompleteFunc second), request = first, complete = second)
@@ -238,7 +240,11 @@ static void submit(int index, struct sample sample, unsigned bytes, bool finishe
     struct CUctx_st *context = &contexts[index];
     uint32_t id = __atomic_add_fetch(&correlation, 1, __ATOMIC_RELAXED);
     cuLaunchKernel_params launch = {.gridDimX = stand_in_blocks, 1, 1, 32, 1, 1};
+    CUresult result = sample.kernel && !strcmp(sample.kernel, "invalid") ? CUDA_ERROR_INVALID_VALUE
+                                                                         : CUDA_SUCCESS;
     CUpti_CallbackData call = {.context = context,
+                               .contextUid = index,
+                               .functionReturnValue = &result,
                                .correlationId = id,
                                .correlationData = &(uint64_t){0},
                                .functionName = sample.kernel ? "cuLaunchKernel" : "cuMemcpyHtoD_v2",
@@ -248,10 +254,11 @@ static void submit(int index, struct sample sample, unsigned bytes, bool finishe
     launches_under_way++;
     if (getenv("STAND_IN_LAUNCH_US")) usleep(setting("STAND_IN_LAUNCH_US", 0));
     pthread_mutex_lock(&lock);
-    bool is_measured =
-        sample.kernel && stand_in_measure && stand_in_measure(context, sample.kernel);
-    uint64_t start = now && !is_measured ? now() : 0,
-             end = finishes && start ? start + KERNEL_NS : 0;
+    if (stand_in_measure && !result && (sample.kernel || bytes == 13))
+        forbid(stand_in_measure(context, sample.kernel ? sample.kernel : "copy") && sample.kernel &&
+                   times_kernels,
+               "the instructions that time a kernel are counted");
+    uint64_t start = now ? now() : 0, end = finishes && start ? start + KERNEL_NS : 0;
 #define COMMON                                                                                     \
     .start = start, .end = end, .deviceId = index / 2, .contextId = index, .streamId = 7,          \
     .correlationId = id
@@ -261,7 +268,7 @@ static void submit(int index, struct sample sample, unsigned bytes, bool finishe
                                   .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
                                   .bytes = bytes,
                                   COMMON};
-    if (subscriber && request)
+    if (subscriber && request && !result && times_kernels)
         sample.kernel ? add_record(&kernel, sizeof kernel) : add_record(&copy, sizeof copy);
     if (!finishes) buffer_is_unfinished = context->endless = true;
     if (sample.kernel && context->enabled && !context->full && context->pending_count < MAX_PENDING)
@@ -290,6 +297,7 @@ void stand_in_capture(int begins) {
                                .functionReturnValue = &(CUresult){0}};
     cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &call.functionName);
     notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
+    if (stand_in_measure) stand_in_measure(contexts, "capture");
     call.callbackSite = CUPTI_API_EXIT;
     notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
 }
