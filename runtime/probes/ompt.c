@@ -18,7 +18,7 @@ enum {
     CALLBACK_MUTEX_ACQUIRED = 27,
 };
 enum { SET_SOMETIMES_PAIRED = 4, SET_ALWAYS = 5 };
-enum { SCOPE_BEGIN = 1, TASK_INITIAL = 1, SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6 };
+enum { SCOPE_BEGIN = 1, SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6 };
 enum { MUTEX_LOCK = 1, MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
 
 union tool_data {
@@ -46,10 +46,9 @@ static void on_parallel_begin(void *task UNUSED, void *frame UNUSED, union tool_
     parallel->pointer = regions_open(runtime_code, tells_of_tasks);
 }
 
-static void on_implicit_task(int endpoint, const union tool_data *parallel, void *task UNUSED,
-                             unsigned threads UNUSED, unsigned index UNUSED, int flags) {
-    if (endpoint == SCOPE_BEGIN && parallel && !(flags & TASK_INITIAL))
-        regions_join(parallel->pointer);
+/* Initial tasks count too: each team of a league starts with one. */
+static void on_implicit_task(int endpoint, const union tool_data *parallel) {
+    if (endpoint == SCOPE_BEGIN && parallel) regions_join(parallel->pointer);
 }
 
 /* A thread that waits may turn to a task, so each task remembers what it was waiting for. */

@@ -87,7 +87,20 @@ static KEEP void nests_directly(void) {
     NO_TAIL_CALL();
 }
 
+static KEEP void league(void) {
+#pragma omp teams distribute num_teams(2)
+    for (int i = 0; i < 2; i++) task_work(50);
+    NO_TAIL_CALL();
+}
+
 int main(int argc, char **argv) {
+    CASE("teams") {
+        uneven();
+        TAU_START("solver");
+        league();
+        TAU_STOP("solver");
+        return usleep(100000);
+    }
     CASE("direct") return nests_directly(), 0;
     CASE("rarer") return rarer_constructs(), 0;
     CASE("many") {

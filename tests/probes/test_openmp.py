@@ -69,3 +69,11 @@ def test_directly_nested_regions():
     record(program("regions.c", "-fopenmp"), "direct")
     profile = Profile()
     assert profile.inclusive("main", "work") > 80000 and profile.inclusive("start_thread", "work") == 0
+
+
+@pytest.mark.parametrize("compiler", ("gcc", "clang"))
+def test_teams_lie_under_their_own_opener(compiler):
+    record(program("regions.c", "-fopenmp", compiler=compiler), "teams", env={"KMP_TEAMS_THREAD_LIMIT": 2})
+    profile = Profile()
+    assert profile.inclusive("task_work") == profile.inclusive(SOLVER, "main", "league", "task_work") > 80000
+    assert profile.inclusive("uneven", "task_work") == 0 < profile.inclusive("[omp idle]")
