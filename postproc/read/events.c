@@ -20,6 +20,8 @@ struct event_reader {
     size_t count, capacity;
     struct tally tally;
     double uncovered_ns;
+    uint64_t clocks_us;              /* the time of the latest CLOCKS record */
+    size_t clocks_first, clocks_end; /* its events */
 
     const struct event_source *source;
     uint32_t epoch;
@@ -111,6 +113,8 @@ static uint64_t nanosecond_field(struct raw_record *record) {
     return microseconds * 1000;
 }
 
+static uint64_t start_of(uint64_t end_us, uint64_t ns) { return end_us - MIN(end_us, ns / 1000); }
+
 static void add_clocks(struct event_reader *reader, struct raw_record *record, uint64_t time_us,
                        size_t depth) {
     uint64_t ns[EBS_CLOCKS_FIELDS];
@@ -123,12 +127,27 @@ static void add_clocks(struct event_reader *reader, struct raw_record *record, u
     if (reader->source->weighing == WEIGH_CPU_TIME)
         ns[EBS_CLOCKS_PREEMPTED] = ns[EBS_CLOCKS_BLOCKED] = 0;
     uint32_t timers = open_timers(reader, depth), unsampled = child(reader, timers, MARK_UNSAMPLED);
-    add(reader, EVENT_CLOCKS, time_us, unsampled, ns[EBS_CLOCKS_PREEMPTED]);
+    /* The parts have no times of their own, so they are laid end to end. */
+    uint64_t blocked_end_us = start_of(time_us, ns[EBS_CLOCKS_UNSAMPLED]);
+    reader->clocks_us = time_us;
+    reader->clocks_first = reader->count;
+    add(reader, EVENT_CLOCKS, start_of(blocked_end_us, ns[EBS_CLOCKS_BLOCKED]), unsampled,
+        ns[EBS_CLOCKS_PREEMPTED]);
     if (ns[EBS_CLOCKS_BLOCKED])
-        add(reader, EVENT_WAIT, time_us, child(reader, timers, MARK_BLOCKED),
+        add(reader, EVENT_WAIT, blocked_end_us, child(reader, timers, MARK_BLOCKED),
             ns[EBS_CLOCKS_BLOCKED]);
     if (ns[EBS_CLOCKS_UNSAMPLED])
         add(reader, EVENT_WAIT, time_us, unsampled, ns[EBS_CLOCKS_UNSAMPLED]);
+    reader->clocks_end = reader->count;
+}
+
+/* The clocks are read when a wait is over, and written first. What they tell of came before it. */
+static void put_clocks_before_wait(struct event_reader *reader, uint64_t end_us, uint64_t ns) {
+    if (!reader->clocks_end || end_us > reader->clocks_us) return;
+    uint64_t last_us = reader->events[reader->clocks_end - 1].time_us;
+    uint64_t overlap_us = last_us - MIN(last_us, start_of(end_us, ns));
+    for (size_t i = reader->clocks_first; i < reader->clocks_end; i++)
+        reader->events[i].time_us -= MIN(reader->events[i].time_us, overlap_us);
 }
 
 static void add_probe(struct event_reader *reader, struct raw_record *record, uint64_t time_us,
@@ -176,6 +195,7 @@ static bool add_typed(struct event_reader *reader, struct raw_record record, uin
     case EBS_RECORD_BLOCKED:
         value = nanosecond_field(&record);
         if (!timed || record.fields.failed || reader->source->weighing == WEIGH_CPU_TIME) break;
+        put_clocks_before_wait(reader, time_us, value);
         add(reader, EVENT_WAIT, time_us, child(reader, reader->nodes[depth], MARK_BLOCKED), value);
         break;
     case EBS_RECORD_DROPPED:
@@ -228,7 +248,7 @@ static void add_block(struct event_reader *reader, const struct block *block, si
 struct event_batch events_read(struct event_reader *reader, const struct event_source *source,
                                const struct raw_file *file, int fd, size_t window, size_t limit) {
     reader->source = source;
-    reader->count = 0;
+    reader->count = reader->clocks_end = 0;
     reader->tally = (struct tally){0};
     reader->uncovered_ns = 0;
     window_read(&reader->window, file, fd, window);

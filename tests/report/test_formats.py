@@ -10,7 +10,7 @@ import pytest
 
 from harness import run
 from runs import pick, pprof, renamed, unbalanced_run, view
-from traces import ODD_NAMES, Process, folded, library
+from traces import CLOCKS, ODD_NAMES, Process, folded, library
 
 ODD_TEXTS = [name.replace("\n", "\\x0a") for name in ODD_NAMES.values()]
 
@@ -95,6 +95,25 @@ def test_chrome_lays_stacks_out_in_time():
     ]
     assert [row[2:] for row in slices("--time=15ms-25ms")][0] == ("start [blocked]", 15_000, 25_000)
     assert {row[2] for row in slices("--name=solve")} == {"start", "start solve"}
+
+
+@pytest.mark.parametrize(
+    "stackless, waits, expected",
+    [
+        (0, [500_000], [("solve [blocked]", 40, 500_040)]),
+        (500_000, [], [("[blocked]", 40, 500_040)]),
+        (200_000, [300_000], [("[blocked]", 40, 200_040), ("solve [blocked]", 200_040, 500_040)]),
+        (0, [100_000, 400_000], [("solve [blocked]", 40, 500_040)]),
+    ],
+    ids=("wrapped", "stackless", "both", "divided"),
+)
+def test_a_wait_keeps_its_length_when_the_clocks_are_read_at_its_end(stackless, waits, expected):
+    thread = Process().thread().record(CLOCKS, 40, 0, 0, stackless, after=500_040)
+    thread.now -= sum(waits)
+    for us in waits:
+        thread.blocked("solve", us)
+    thread.save()
+    assert [row[2:] for row in slices() if "[" in row[2]] == [("[unsampled]", 0, 40), *expected]
 
 
 @pytest.mark.parametrize("keys", [dict(source="cputime"), dict(source="PAPI_TOT_CYC", unit="events")])
