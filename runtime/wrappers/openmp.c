@@ -80,14 +80,29 @@ static const struct openmp_runtime *runtime_of_caller(const void *return_address
     return runtime ? runtime : region_runtime ? region_runtime : openmp_runtime_for(name);
 }
 
+static inline long wait_for(enum ebs_openmp_wait wait, any_function *real, ANY_PARAMETERS) {
+    enum ebs_openmp_wait before = regions_wait(wait);
+    long result = call_that_waits(ANY_ARGUMENTS, real);
+    regions_wait(before);
+    return result;
+}
+
 #define WAITS_IN_REGION(name, version, wait)                                                       \
     GOMP_WRAPPER(name, version, ANY_PARAMETERS) {                                                  \
-        enum ebs_openmp_wait before = regions_wait(EBS_OPENMP_##wait);                             \
-        long result = call_that_waits(                                                             \
-            ANY_ARGUMENTS, runtime_of_caller(__builtin_return_address(0), #name)->name);           \
-        regions_wait(before);                                                                      \
-        return result;                                                                             \
+        return wait_for(EBS_OPENMP_##wait,                                                         \
+                        runtime_of_caller(__builtin_return_address(0), #name)->name,               \
+                        ANY_ARGUMENTS);                                                            \
+    }
+
+/* Most locks are free, and trying costs less than marking a wait. */
+#define SETS_LOCK(name, version, trial)                                                            \
+    GOMP_WRAPPER(name, version, void *lock) {                                                      \
+        const struct openmp_runtime *runtime =                                                     \
+            runtime_of_caller(__builtin_return_address(0), #name);                                 \
+        if (runtime->trial && runtime->trial(lock)) return 0;                                      \
+        return wait_for(EBS_OPENMP_LOCK, runtime->name, (long)lock, 0, 0, 0, 0, 0);                \
     }
 
 GOMP_REGIONS(OPENS_REGION)
 GOMP_WAITS(WAITS_IN_REGION)
+GOMP_LOCKS(SETS_LOCK)

@@ -25,10 +25,25 @@ static struct binding *_Atomic bindings;
  * by. */
 static bool came_late;
 
+/* Only in libgomp itself: a tool that wraps the locks, or that another runtime tells of them, must
+ * see the calls that the program makes. */
+static void *trial_beside(const void *set_lock, const char *name) {
+    const struct link_map *module = module_place_of(set_lock).module;
+    bool is_libgomp = module && module_definition(module, "GOMP_PLUGIN_malloc");
+    return is_libgomp ? module_definition(module, name) : NULL;
+}
+
+static void fill_trials(struct openmp_runtime *runtime) {
+#define FIND_TRIAL(name, version, trial) runtime->trial = trial_beside(runtime->name, #trial);
+    GOMP_LOCKS(FIND_TRIAL)
+}
+
 static bool fill_by_loader(struct openmp_runtime *runtime, void *library) {
 #define FIND(name, ...) runtime->name = library_symbol(library, #name);
     GOMP_REGIONS(FIND)
     GOMP_WAITS(FIND)
+    GOMP_LOCKS(FIND)
+    fill_trials(runtime);
     return runtime->GOMP_barrier;
 }
 
@@ -36,6 +51,8 @@ static void fill_from_tables(struct openmp_runtime *runtime, const struct link_m
 #define TAKE(name, ...) runtime->name = module_definition(module, #name);
     GOMP_REGIONS(TAKE)
     GOMP_WAITS(TAKE)
+    GOMP_LOCKS(TAKE)
+    fill_trials(runtime);
 }
 
 static __attribute__((constructor)) void find_initial_runtime(void) {

@@ -35,10 +35,21 @@
     X(GOMP_taskwait_depend, "GOMP_5.0", TASKWAIT)                                                  \
     X(GOMP_taskgroup_end, "GOMP_4.0", TASKWAIT)
 
+/* Each with the function that only tries. Callers of OMP_1.0, whose locks have another layout, and
+ * code compiled for other runtimes name other versions, and so pass us by. */
+#define GOMP_LOCKS(X)                                                                              \
+    X(omp_set_lock, "OMP_3.0", omp_test_lock)                                                      \
+    X(omp_set_lock_, "OMP_3.0", omp_test_lock_)                                                    \
+    X(omp_set_nest_lock, "OMP_3.0", omp_test_nest_lock)                                            \
+    X(omp_set_nest_lock_, "OMP_3.0", omp_test_nest_lock_)
+
 #define GOMP_MEMBER(name, ...) void *(name);
+#define GOMP_TRIAL_MEMBER(name, version, trial) int (*(trial))(void *lock);
 struct openmp_runtime {
     GOMP_REGIONS(GOMP_MEMBER)
     GOMP_WAITS(GOMP_MEMBER)
+    GOMP_LOCKS(GOMP_MEMBER)
+    GOMP_LOCKS(GOMP_TRIAL_MEMBER) /* NULL where a lock must not be tried first */
 };
 
 /* The runtime that the module holding `code` is bound to, or NULL if it uses none. It lasts. */

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Profile, build, run
+from harness import Profile, build, run, sample
 from instrumented import INCLUDE, profiles, program, read_otf2, record
 
 SOLVER = "[timer] solver"
@@ -47,11 +47,15 @@ def test_rarer_constructs(cancels, total):
     assert profile.inclusive("main", "[omp barrier]") > 140000
 
 
-def test_gccs_code_on_llvms_runtime():
+def llvms_runtime():
     library = run("clang", "-print-file-name=libomp.so.5", status=None).stdout.strip()
-    regions = program("regions.c", "-fopenmp")
     if "/" not in library:
         pytest.skip("LLVM's OpenMP runtime is not installed")
+    return library
+
+
+def test_gccs_code_on_llvms_runtime():
+    library, regions = llvms_runtime(), program("regions.c", "-fopenmp")
     run("tau_exec", "-ebs", regions, env={"LD_PRELOAD": library, "OMP_WAIT_POLICY": "passive"})
     worker = Profile(".", "--thread=1")
     assert worker.inclusive("work") == worker.inclusive(SOLVER, "main", "uneven", "work") > 30000
@@ -77,3 +81,36 @@ def test_teams_lie_under_their_own_opener(compiler):
     profile = Profile()
     assert profile.inclusive("task_work") == profile.inclusive(SOLVER, "main", "league", "task_work") > 80000
     assert profile.inclusive("uneven", "task_work") == 0 < profile.inclusive("[omp idle]")
+
+
+def check_lock_waits():
+    waits = Profile(".", "--activity=OpenMP").stacks
+    for name in ("simple", "nestable"):
+        assert sum(us for stack, us in waits.items() if "[omp lock]" in stack and name in str(stack)) > 40000
+
+
+@pytest.mark.parametrize("policy", ("passive", "active"))
+@pytest.mark.parametrize("source", ("locks.c", "locks.f90"))
+def test_waits_for_gccs_locks(source, policy):
+    sample(build(f"probes/{source}", "-fopenmp"), env={"OMP_WAIT_POLICY": policy})
+    check_lock_waits()
+
+
+def test_gccs_locks_on_llvms_runtime():
+    sample(build("probes/locks.c", "-fopenmp"), env={"LD_PRELOAD": llvms_runtime()})
+    check_lock_waits()
+
+
+def test_locks_go_to_their_own_runtime():
+    flags = ("probes/locks.c", "-fopenmp", "-shared", "-fPIC")
+    sample(build("hazards/load_runtimes.c", "-ldl"), build(*flags, compiler="clang"), build(*flags))
+    check_lock_waits()
+
+
+def test_locks_of_the_old_layout_are_left_alone():
+    sample(build("probes/locks.c", "-fopenmp", "-DOLD_LAYOUT"), timeout=20)
+
+
+def test_another_tool_sees_every_openmp_lock():
+    tool = build("probes/locks.c", "-DTOOL", "-shared", "-fPIC", "-ldl", name="libtool.so")
+    assert sample(build("probes/locks.c", "-fopenmp"), env={"LD_PRELOAD": tool}).stdout == "seen\n" * 2

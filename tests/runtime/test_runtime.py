@@ -108,6 +108,7 @@ def test_library_needs_only_libc_and_exports_only_wrappers():
     )
     if "pthread_create" in theirs:
         ours -= {"acc_register_library", "ompt_start_tool", "InitializeInjectionNvtx2"}
+        ours -= {"OMP_3", "omp_set_lock", "omp_set_lock_", "omp_set_nest_lock", "omp_set_nest_lock_"}
         assert all(name.lower().startswith(("gomp_", "ebs_", "tau")) for name in ours - theirs)
 
 
