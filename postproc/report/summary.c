@@ -143,21 +143,26 @@ static void add_share(struct report *report, const char *label, uint64_t weight,
 static void add_blind_spots(struct report *report, const uint8_t *activities) {
     const struct profile *profile = report->profile;
     const struct names *names = &profile->names;
-    g_autofree bool *is_cut = NEW_ARRAY(bool, profile->stacks.count);
-    uint64_t cut = 0, unsampled = 0, unnamed = 0;
+    g_autofree uint8_t *ends = NEW_ARRAY(uint8_t, profile->stacks.count); /* of enum mark */
+    uint64_t cut = 0, limited = 0, unsampled = 0, unnamed = 0;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         const struct trie_node *node = &profile->stacks.nodes[i];
         uint64_t weight = profile->costs[i].weight;
-        is_cut[i] = is_cut[node->parent] || node->label == MARK_CUT;
+        bool is_end = node->label == MARK_CUT || node->label == MARK_LIMITED;
+        ends[i] = is_end ? node->label : ends[node->parent];
         if (!weight) continue;
         const struct frame *frame = names_frame(names, names->span_of_stack[i].first);
-        if (is_cut[i]) cut += weight;
+        if (ends[i] == MARK_CUT) cut += weight;
+        if (ends[i] == MARK_LIMITED) limited += weight;
         if (node->label == MARK_UNSAMPLED) unsampled += weight;
         if (!names_function(names, frame->function)->named && activities[i] == ACTIVITY_WORK)
             unnamed += weight;
     }
     add_share(report, "Unsampled", unsampled, "has no sample: [unsampled]");
     add_share(report, "Cut stacks", cut, "does not reach the thread's root: [cut]");
+    add_share(
+        report, "Limited", limited,
+        "lost callers to TAU_EBS_UNWIND or TAU_EBS_UNWIND_DEPTH, so its activity may be wrong");
     add_share(report, "No symbols", unnamed, "is work in code without a name");
 }
 

@@ -20,6 +20,7 @@ def test_the_summary_states_the_rate_and_what_is_missing():
         "7 records that could not be written",
         "Dropped:    3 samples",
         "Cut stacks: 20.00%",
+        "Limited:    20.00% lost callers to TAU_EBS_UNWIND or TAU_EBS_UNWIND_DEPTH",
         "No symbols: 10.00%",
         "perf events are forbidden",
     ]:
