@@ -10,19 +10,19 @@ bool def_is_sampled(const struct def *def) {
 
 bool run_is_sampled(const struct run *run) { return def_is_sampled(run->def); }
 
-static bool source_counts_events(const struct run *run) {
-    return strcmp(def_value(run->def, "unit", "us"), "us") != 0;
+static bool source_counts_events(const struct def *def) {
+    return strcmp(def_value(def, "unit", "us"), "us") != 0;
 }
 
-static const char *source_metric(const struct run *run) {
-    const char *source = def_value(run->def, "source", "unknown");
-    return source_counts_events(run)        ? source
+const char *source_metric(const struct def *def) {
+    const char *source = def_value(def, "source", "unknown");
+    return source_counts_events(def)        ? source
            : strcmp(source, "cputime") == 0 ? "CPU_TIME"
                                             : "TIME";
 }
 
 const char *run_metric(const struct run *run) {
-    return run->metric ? run->metric : source_metric(run);
+    return run->metric ? run->metric : source_metric(run->def);
 }
 
 static void add_once(GPtrArray *names, const char *name) {
@@ -33,7 +33,7 @@ static void add_once(GPtrArray *names, const char *name) {
 
 GPtrArray *run_metrics(const struct run *run) {
     GPtrArray *names = g_ptr_array_new();
-    add_once(names, source_metric(run));
+    add_once(names, source_metric(run->def));
     if (run->modules.timer_groups->len) add_once(names, "TIME");
     for (size_t field = 0; field < EBS_MAX_METRICS; field++) {
         const char *text = probe_text(run->def->probes.metrics, field);
@@ -57,7 +57,8 @@ void run_use_metric(struct run *run, const char *name) {
         run->metric = i ? names->pdata[i] : NULL;
         const char *text =
             i ? probe_text(run->def->probes.metrics, metric_field(run->def, run->metric)) : NULL;
-        run->counts_events = i ? text && !g_str_has_prefix(text, "ns ") : source_counts_events(run);
+        run->counts_events =
+            i ? text && !g_str_has_prefix(text, "ns ") : source_counts_events(run->def);
         return;
     }
     g_ptr_array_add(names, NULL);
@@ -73,7 +74,7 @@ bool run_weighs_timers(const struct run *run) {
 struct event_source event_source_of(const struct run *run, const struct process *process) {
     struct event_source source = {.map = process->map, .counts_events = run->counts_events};
     /* A clock's samples tell where the CPU time went better than readings between them do. */
-    bool has_clock = !source_counts_events(run) && run_is_sampled(run);
+    bool has_clock = !source_counts_events(run->def) && run_is_sampled(run);
     if (run->metric && has_clock && strcmp(run->metric, "CPU_TIME") == 0) {
         source.weighing = WEIGH_CPU_TIME;
     } else if (run->metric || !run_is_sampled(run)) {

@@ -14,6 +14,9 @@ void run_use_metric(struct run *run, const char *name);
 
 const char *run_metric(const struct run *run);
 
+/* What a process's samples measure: TIME, CPU_TIME, or its counter. */
+const char *source_metric(const struct def *def);
+
 /* False if it has only timers. These are then its stacks, weighed by their exact totals. */
 bool run_is_sampled(const struct run *run);
 bool def_is_sampled(const struct def *def);

@@ -132,9 +132,7 @@ struct run *runs_choose(const GPtrArray *runs, const char *id) {
 }
 
 static const char *measure_of(const struct def *def) {
-    const char *unit = def_value(def, "unit", NULL);
-    if (!unit || !def_is_sampled(def)) return NULL;
-    return strcmp(unit, "us") == 0 ? "time" : def_value(def, "source", unit);
+    return def_value(def, "unit", NULL) && def_is_sampled(def) ? source_metric(def) : NULL;
 }
 
 static const char *setting_of(const struct def *def, const char *name) {

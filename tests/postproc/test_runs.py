@@ -65,6 +65,14 @@ def test_time_and_events_are_never_added():
     assert "PAPI_TOT_CYC" in messages
 
 
+def test_wall_clock_and_cpu_time_are_never_added():
+    record("solve", pid=1, rank=0)
+    record("start", pid=2, rank=1, source="cputime")
+    stacks, messages = folded()
+    assert stacks == {"solve": 1000}
+    assert "process 2 is left out: it measured CPU_TIME, and the rest of the run TIME" in messages
+
+
 def test_a_rank_without_its_def_file_stays_in_its_run():
     record("solve", pid=1, rank=0, ranks=2).path("def").unlink()
     record("start", pid=2, rank=1, ranks=2)
