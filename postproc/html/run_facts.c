@@ -16,9 +16,9 @@ static const struct {
 };
 
 /* The facts that a reader must not miss, unless they are minor. */
-static const char *const WARNINGS[] = {"Missing",   "Lost",       "Cut short", "Selected",
-                                       "GPU lost",  "Note",       "Omitted",   "Hosts",
-                                       "Unsampled", "Cut stacks", "Limited",   NULL};
+static const char *const WARNINGS[] = {"Missing", "Lost",    "Cut short", "Selected",  "GPU lost",
+                                       "Note",    "Omitted", "Hosts",     "Unsampled", "Cut stacks",
+                                       "Limited", "Partial", NULL};
 
 static void view_facts_alone(struct report *report, const struct query *query) {
     if (query->gpu) add_gpu_facts(report, query->gpu);

@@ -39,6 +39,7 @@ void tally_add(struct tally *sum, const struct tally *next) {
     sum->ticks += next->ticks;
     sum->dropped += next->dropped;
     sum->threads += next->threads;
+    sum->pauses += next->pauses;
     sum->cpu_ns += next->cpu_ns;
     sum->preempted_ns += next->preempted_ns;
     if (!sum->kernel_tid) sum->kernel_tid = next->kernel_tid;
@@ -181,6 +182,7 @@ static bool add_typed(struct event_reader *reader, struct raw_record record, uin
         add(reader, EVENT_BEGIN, time_us, TRIE_ROOT, 0);
         break;
     case EBS_RECORD_THREAD_END:
+        reader->tally.pauses += record_field(&record) == EBS_END_PAUSE;
         add(reader, EVENT_END, time_us, TRIE_ROOT, 0);
         break;
     case EBS_RECORD_CLOCKS:

@@ -26,7 +26,7 @@ struct event {
 
 /* Counts for a window, or for several. */
 struct tally {
-    uint64_t samples, ticks, dropped, threads;
+    uint64_t samples, ticks, dropped, threads, pauses;
     uint64_t cpu_ns, preempted_ns;
     uint64_t first_us, last_us; /* 0 without events */
     uint64_t kernel_tid;        /* of the first thread */

@@ -14,6 +14,7 @@ struct totals {
     struct tally tally;
     uint64_t threads, lost_records, damaged_bytes, unfinished;
     uint64_t first_epoch_us, last_epoch_us;
+    const struct def *paused; /* of a process that was not recorded throughout, or NULL */
 };
 
 static struct totals add_up(const struct profile *profile) {
@@ -25,6 +26,7 @@ static struct totals add_up(const struct profile *profile) {
         totals.lost_records += thread->file.lost_records;
         totals.damaged_bytes += thread->damaged_bytes;
         totals.unfinished += !thread->tally.ended;
+        if (thread->tally.pauses && !totals.paused) totals.paused = &thread->process->def;
         if (!thread->tally.last_us) continue;
         uint64_t first = process_epoch_us(thread->process, thread->tally.first_us);
         uint64_t last = process_epoch_us(thread->process, thread->tally.last_us);
@@ -105,6 +107,20 @@ static void add_notes(struct report *report, const struct run *run, bool of_loss
             if (g_hash_table_add(seen, notes->pdata[k]))
                 ADD_FACT(report, false, of_losses ? "Lost" : "Note", "%s", (char *)notes->pdata[k]);
     }
+}
+
+/* A trace tells that recording was off, but not why. */
+static void add_pauses(struct report *report, const struct totals *totals) {
+    static const char *const SETTINGS[] = {"TAU_EBS_DELAY", "TAU_EBS_DURATION"};
+    if (!totals->paused) return;
+    g_autoptr(GString) given = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(SETTINGS); i++) {
+        const char *value = def_setting(totals->paused, SETTINGS[i]);
+        if (value && g_ascii_strtod(value, NULL) > 0)
+            g_string_append_printf(given, "%s%s=%s", given->len ? ", " : "", SETTINGS[i], value);
+    }
+    ADD_FACT(report, false, "Partial", "recording was off for some or all of the run (%s)",
+             given->len ? given->str : "paused by the program");
 }
 
 /* What no output can show by itself. */
@@ -222,6 +238,7 @@ void add_summary(struct report *report, const uint8_t *activities,
     const struct profile *profile = report->profile;
     struct totals totals = add_up(profile);
     add_measures(report, profile, &totals);
+    add_pauses(report, &totals);
     add_total(report);
     add_split(report, sums);
     add_preemption(report, &totals.tally);
@@ -239,6 +256,7 @@ void add_summary(struct report *report, const uint8_t *activities,
 
 void add_all_losses(struct report *report, const struct profile *profile) {
     struct totals totals = add_up(profile);
+    add_pauses(report, &totals);
     add_losses(report, profile, &totals);
     add_damage(report, profile, &totals);
 }
@@ -247,6 +265,7 @@ void say_losses(const struct profile *profile) {
     struct totals totals = add_up(profile);
     struct report report;
     report_init(&report, NULL, profile);
+    add_pauses(&report, &totals);
     add_losses(&report, profile, &totals);
     add_hosts(&report, profile->run, true);
     add_notes(&report, profile->run, false);

@@ -162,7 +162,7 @@ static void sample_this_thread(struct thread *thread) {
 static void restart_source(void *argument) {
     struct thread *thread = argument;
     if (!thread_lock(thread)) return;
-    end_recording(thread, EBS_END_PAUSE);
+    end_recording(thread, EBS_END_RESTART);
     process.source->stop(thread);
     meters_stop(thread);
     process.source->start(thread);

@@ -83,7 +83,13 @@ enum ebs_record_type {
     EBS_RECORD_OPENACC = 88, /* enum ebs_acc_field; current stack */
 };
 
-enum ebs_end_cause { EBS_END_THREAD = 0, EBS_END_EXIT = 1, EBS_END_EXEC = 2, EBS_END_PAUSE = 3 };
+enum ebs_end_cause {
+    EBS_END_THREAD = 0,
+    EBS_END_EXIT = 1,
+    EBS_END_EXEC = 2,
+    EBS_END_PAUSE = 3,
+    EBS_END_RESTART = 4,
+};
 
 enum ebs_totals_field { EBS_CALLS, EBS_CHILD_CALLS, EBS_FIRST_AMOUNT };
 enum ebs_amount_field { EBS_INCLUSIVE, EBS_EXCLUSIVE, EBS_NESTED, EBS_AMOUNT_FIELDS };

@@ -59,6 +59,25 @@ def test_a_delay_that_never_ends_leaves_a_whole_trace():
     assert "Lost:       nothing" in run("ebs_report").stdout
 
 
+@pytest.mark.parametrize(
+    "case, settings, cause",
+    (
+        ("none", {"TAU_EBS_DELAY": 1000}, "TAU_EBS_DELAY=1000"),
+        ("window", {"TAU_EBS_DELAY": 0, "TAU_EBS_DURATION": 0.1}, "TAU_EBS_DURATION=0.1"),
+        ("pause", {}, "paused by the program"),
+    ),
+)
+def test_a_partial_profile_says_why(case, settings, cause):
+    record(program("phases.c"), case, env=settings)
+    line = f"recording was off for some or all of the run ({cause})"
+    assert f"Partial:    {line}" in run("ebs_report").stdout and line in Profile().messages
+
+
+def test_a_whole_profile_is_not_called_partial():
+    run("tau_exec", "-ebs_duration=1000", build("hazards/process_controls.c"), "counters-off")
+    assert "Partial" not in run("ebs_report").stdout
+
+
 def test_resuming_ends_the_delay():
     record(program("phases.c"), "pause", env={"TAU_EBS_DELAY": 1000})
     assert Profile().inclusive("work") > 40000
