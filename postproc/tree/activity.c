@@ -17,6 +17,7 @@ static const struct rule MODULE_RULES[] = {
     {"^(libmpi([._]|ch|fort|cxx)|libopen-(pal|rte)\\.|libpmix?\\d*\\.|libuc[pst]\\.|libfabric\\.|"
      "libpsm(2|_infinipath)\\.|mca_\\w+\\.so$)",
      OWNER_MPI},
+    {"^(orted|prted?)$", OWNER_MPI}, /* Open MPI starts one for a program without a launcher */
     {"^lib(gomp|omp|iomp5|nvomp|craymp)[.-]", OWNER_OPENMP},
     {"^libcuda(rt)?[.-]", OWNER_CUDA},
     {"^lib(scipy_)?openblas", OWNER_BLAS},

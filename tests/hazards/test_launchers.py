@@ -44,6 +44,14 @@ def test_lone_mpi_process_that_calls_system(mpi_program):
     check_ranks(1, 200)
 
 
+def test_the_daemon_of_a_lone_mpi_process_is_idle(mpi_program):
+    sample(mpi_program)
+    if not any(fields["executable"].endswith("/orted") for fields in definitions()):
+        pytest.skip("this MPI starts no orted")
+    assert Profile(".", "--activity=MPI").inclusive("orte_daemon", "[blocked]") == 0
+    assert Profile(".", "--activity=idle").inclusive("orte_daemon") > 0
+
+
 def test_shell_wrapper(mpi_program):
     run(*MPIRUN, "-n", 3, "tau_exec", "-ebs", "sh", "-c", f"{mpi_program}; true")
     check_ranks(3, 300)
