@@ -134,6 +134,30 @@ static const struct view *choose_view(const struct options *options, const struc
     command_refuse("--function goes with neither --sort nor --base");
 }
 
+/* A filter that the view cannot apply must not pass for applied. */
+static void check_filters(const struct filters *filters, const struct view *view) {
+    const struct {
+        view_function *view;
+        bool is_given;
+        const char *option, *cause;
+    } refusals[] = {
+        {view_timers, filters->times, "time", "totals have no times"},
+        {view_timers, filters->names, "name", "totals have no functions; use --timer"},
+        {view_timers, filters->ignored, "ignore", "totals have no functions; use --timer"},
+        {view_timers, filters->activities, "activity", "totals hold all activities"},
+        {view_gpu, filters->timers, "timer", "its samples have none; use --metric=gpu-time"},
+        {view_gpu, filters->activities, "activity", "that is a thread's"},
+        {view_gpu_metrics, filters->threads, "thread", "counters belong to no thread"},
+        {view_gpu_metrics, filters->timers, "timer", "counters belong to no timer"},
+        {view_gpu_metrics, filters->activities, "activity", "that is a thread's"},
+        {view_openacc, filters->activities, "activity", "a span may hold several"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
+        if (refusals[i].view == view->make && refusals[i].is_given)
+            command_refuse("--view=%s takes no --%s: %s", view->name, refusals[i].option,
+                           refusals[i].cause);
+}
+
 static struct query make_query(const struct options *options, const struct view *view,
                                const struct format *format) {
     uint64_t top = format->write_report ? SIZE_MAX : view->rows;
@@ -230,8 +254,10 @@ int main(int argc, char **argv) {
         command_refuse("--metric=%s takes no --activity, which is a thread's", options.metric);
     if (options.metric && view->make == view_openacc)
         command_refuse("--view=openacc takes no --metric");
+    check_filters(&options.filters, view);
     struct selection selection =
         filters_select(&options.filters, format->write_profile && !is_html ? 0 : HIDDEN_FROM_VIEWS);
+    selection.is_beyond_cpu = is_gpu_view || query.is_of_gpu || view->make == view_openacc;
 
     struct run *counted_run = NULL;
     struct run *run =
@@ -249,7 +275,8 @@ int main(int argc, char **argv) {
         command_refuse("--format=%s is not for a terminal; name a file with -o", format->name);
     struct profile *profile = profile_read_part(run, MAX(format->detail, view->detail), &selection);
     struct profile *base = base_run ? profile_read_part(base_run, view->detail, &selection) : NULL;
-    bool shows_gpu = is_gpu_view || (view->make == view_overview && !format->write_profile);
+    bool shows_gpu = is_gpu_view || (view->make == view_overview && !format->write_profile &&
+                                     selection_keeps_gpu(&selection));
     struct gpu_profile *gpu = NULL;
     if (query.is_of_gpu || view->make == view_gpu)
         gpu = gpu_profile_require(profile);
@@ -264,6 +291,9 @@ int main(int argc, char **argv) {
         fail("no kernel's counters were measured here; record some with: tau_exec -gpu_metrics=ipc "
              "PROGRAM");
     }
+    if (is_gpu_view)
+        say_unmatched(&selection, (view->make == view_gpu ? gpu : counted)->activity_names.strings,
+                      "kernel, copy or memset");
     struct gpu_profile *base_gpu = base && query.is_of_gpu ? gpu_profile_require(base) : NULL;
     struct gpu_stacks stacks = {0}, base_stacks = {0};
     const struct profile *shown =

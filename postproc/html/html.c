@@ -124,9 +124,8 @@ void write_html(FILE *out, const struct profile *profile) {
     struct thread_stacks threads = {profile, ends};
     g_autoptr(GArray) rows = rows_new();
     add_thread_rows(rows, &threads);
-    /* A launch is not known to lie within a timer. */
-    bool has_timers = profile->selection && profile->selection->timers;
-    struct gpu_profile *gpu = has_timers ? NULL : gpu_profile_read(profile, true);
+    struct gpu_profile *gpu =
+        selection_keeps_gpu(profile->selection) ? gpu_profile_read(profile, true) : NULL;
     say_gpu_losses(gpu);
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func(g_free);
     if (gpu) add_gpu_rows(rows, &set, gpu, held);

@@ -1,6 +1,7 @@
 #include "postproc/openacc/acc_profile.h"
 
 #include "postproc/openacc/acc_reader.h"
+#include "postproc/probes/totals.h"
 #include "postproc/tree/selection.h"
 
 static const char *const KIND_NAMES[EBS_ACC_KINDS] = {
@@ -77,13 +78,27 @@ static bool stack_matches(const struct acc_profile *acc, const struct acc_operat
 static void name_operations(struct acc_profile *acc) {
     const struct selection *selection = acc->cpu->selection;
     names_resolve(&acc->names, &acc->sites, &acc->cpu->run->modules);
+    g_autofree bool *timed =
+        selection && selection->timers
+            ? stacks_within_timers(acc->cpu->run, &acc->sites, &acc->names, selection->timers)
+            : NULL;
     FOR_EACH(struct acc_operation, operation, acc->operations.rows) {
         locate(acc, operation);
         operation->label = make_label(acc, operation);
         operation->is_selected =
             !selection || ((!selection->names || stack_matches(acc, operation, selection->names)) &&
                            !stack_matches(acc, operation, selection->ignored));
+        if (timed) operation->is_selected &= timed[operation->stack];
     }
+}
+
+void acc_say_unmatched(const struct acc_profile *acc) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH(const struct function, function, acc->names.functions)
+    g_ptr_array_add(names, (char *)function->name);
+    FOR_EACH(const struct acc_operation, operation, acc->operations.rows)
+    g_ptr_array_add(names, (char *)operation->function);
+    say_unmatched(acc->cpu->selection, names, "function in OpenACC's stacks");
 }
 
 static struct acc_profile *new_profile(const struct profile *cpu) {
@@ -98,6 +113,7 @@ static struct acc_profile *new_profile(const struct profile *cpu) {
 }
 
 struct acc_profile *acc_profile_read(const struct profile *cpu, bool keeps_times) {
+    if (selects_activities(cpu->selection)) return NULL;
     struct acc_profile *acc = NULL;
     for (size_t first = 0, end = 0; first < cpu->thread_count; first = end) {
         const struct process *process = cpu->threads[first].process;

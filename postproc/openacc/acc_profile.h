@@ -40,9 +40,13 @@ struct acc_profile {
     GStringChunk *strings;
 };
 
-/* Returns NULL if the run has no OpenACC records. `cpu` must outlive it, and its selection applies.
- * `keeps_times` takes 32 bytes for each span. Every member of a team must call it. */
+/* Returns NULL if the run has no OpenACC records, or if activities are selected. `cpu` must outlive
+ * it, and its selection applies. `keeps_times` takes 32 bytes for each span. Every member of a team
+ * must call it. */
 struct acc_profile *acc_profile_read(const struct profile *cpu, bool keeps_times);
+
+/* Tells of the selection's patterns that match nothing. */
+void acc_say_unmatched(const struct acc_profile *acc);
 
 /* Accepts NULL. */
 void acc_profile_free(struct acc_profile *acc);

@@ -105,6 +105,7 @@ void view_openacc(struct report *report, const struct query *query) {
         say_losses(report->profile);
         fail("there are no OpenACC records; make some with: tau_exec -openacc PROGRAM");
     }
+    acc_say_unmatched(acc);
     struct report_table *regions =
         report_add_table(report, "openacc_regions", "OpenACC regions, with what they contain",
                          REGION_COLUMNS, query->top);

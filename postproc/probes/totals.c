@@ -152,16 +152,15 @@ static void choose_timers(const GPtrArray *timers, const char *wanted, GHashTabl
              others->len ? others->str + 2 : "none");
 }
 
-bool *stacks_within_timers(const struct profile *profile, char **names) {
-    const GPtrArray *timers = profile->run->modules.timers.strings;
+bool *stacks_within_timers(const struct run *run, const struct trie *stacks,
+                           const struct names *names, char **wanted) {
     g_autoptr(GHashTable) chosen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (; *names; names++) choose_timers(timers, *names, chosen);
-    bool *within = NEW_ARRAY(bool, profile->stacks.count);
-    for (uint32_t i = 1; i < profile->stacks.count; i++) {
-        const struct frame *frame =
-            names_frame(&profile->names, profile->names.span_of_stack[i].first);
-        const struct function *function = names_function(&profile->names, frame->function);
-        within[i] = within[profile->stacks.nodes[i].parent] ||
+    for (; *wanted; wanted++) choose_timers(run->modules.timers.strings, *wanted, chosen);
+    bool *within = NEW_ARRAY(bool, stacks->count);
+    for (uint32_t i = 1; i < stacks->count; i++) {
+        const struct frame *frame = names_frame(names, names->span_of_stack[i].first);
+        const struct function *function = names_function(names, frame->function);
+        within[i] = within[stacks->nodes[i].parent] ||
                     (function->mark == MARK_TIMER && g_hash_table_contains(chosen, function->name));
     }
     return within;

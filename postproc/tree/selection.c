@@ -15,6 +15,11 @@ void selection_clear(struct selection *selection) {
     g_free(selection->description);
 }
 
+bool selects_activities(const struct selection *selection) {
+    return selection &&
+           selection->hidden_activities & ((1U << ACTIVITY_COUNT) - 1) & ~(1U << ACTIVITY_IDLE);
+}
+
 static bool occurs_in(const char *pattern, const char *name) {
     if (!strpbrk(pattern, "*?")) return strstr(name, pattern);
     g_autofree char *anywhere = g_strconcat("*", pattern, "*", NULL);
@@ -36,6 +41,19 @@ bool name_matches(const char *pattern, const char *name) {
 bool name_matches_any(char *const *patterns, const char *name) {
     while (patterns && *patterns && !name_matches(*patterns, name)) patterns++;
     return patterns && *patterns;
+}
+
+static void say_unmatched_of(char *const *patterns, const GPtrArray *names, const char *noun) {
+    for (; patterns && *patterns; patterns++) {
+        size_t i = 0;
+        while (i < names->len && !name_matches(*patterns, names->pdata[i])) i++;
+        if (i == names->len) say("no %s matches \"%s\"", noun, *patterns);
+    }
+}
+
+void say_unmatched(const struct selection *selection, const GPtrArray *names, const char *noun) {
+    say_unmatched_of(selection->names, names, noun);
+    say_unmatched_of(selection->ignored, names, noun);
 }
 
 static bool in_ranges(const GArray *ranges, uint64_t number) {
@@ -95,29 +113,28 @@ void select_times(const struct profile *profile, const struct thread *thread,
 
 enum { NAMED = 1, IGNORED = 2 };
 
-static void mark_functions(uint8_t *marks, const struct profile *profile, char **patterns,
-                           unsigned mark) {
-    const struct names *names = &profile->names;
-    for (; patterns && *patterns; patterns++) {
-        bool found = false;
-        for (size_t i = 0; i < names->functions->len; i++) {
-            if (!name_matches(*patterns, names_function(names, i)->name)) continue;
-            marks[i] |= mark;
-            found = true;
-        }
-        if (!found)
-            say("no function in the %s's stacks matches \"%s\"",
-                profile->gpu_metric ? "GPU" : "CPU", *patterns);
+static uint8_t *mark_functions(const struct profile *profile) {
+    const struct selection *selection = profile->selection;
+    uint8_t *marks = NEW_ARRAY(uint8_t, profile->names.functions->len);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < profile->names.functions->len; i++) {
+        const char *name = names_function(&profile->names, i)->name;
+        if (name_matches_any(selection->names, name)) marks[i] |= NAMED;
+        if (name_matches_any(selection->ignored, name)) marks[i] |= IGNORED;
+        if (marks[i]) g_ptr_array_add(names, (char *)name);
     }
+    if (profile->gpu_metric)
+        say_unmatched(selection, names, "function in the GPU's stacks");
+    else if (!selection->is_beyond_cpu)
+        say_unmatched(selection, names, "function in the CPU's stacks");
+    return marks;
 }
 
 static void hide_by_name(const struct profile *profile, bool *hidden) {
     const struct selection *selection = profile->selection;
     const struct names *names = &profile->names;
-    g_autofree uint8_t *function_marks = NEW_ARRAY(uint8_t, names->functions->len);
+    g_autofree uint8_t *function_marks = mark_functions(profile);
     g_autofree uint8_t *marks = NEW_ARRAY(uint8_t, profile->stacks.count);
-    mark_functions(function_marks, profile, selection->names, NAMED);
-    mark_functions(function_marks, profile, selection->ignored, IGNORED);
     marks[TRIE_ROOT] = selection->names ? 0 : NAMED;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         struct frame_span span = names->span_of_stack[i];
@@ -149,8 +166,10 @@ void select_stacks(struct profile *profile) {
     if (selection->names || selection->ignored) hide_by_name(profile, hidden);
     if (selection->hidden_activities) profile->activities = stack_activities(profile);
     const uint8_t *activities = profile->activities;
-    g_autofree bool *timed =
-        selection->timers ? stacks_within_timers(profile, selection->timers) : NULL;
+    g_autofree bool *timed = selection->timers
+                                 ? stacks_within_timers(profile->run, &profile->stacks,
+                                                        &profile->names, selection->timers)
+                                 : NULL;
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         if (timed) hidden[i] |= !timed[i];
         if (activities) hidden[i] |= selection->hidden_activities >> activities[i] & 1;

@@ -16,7 +16,8 @@ struct selection {
     char **names, **ignored; /* patterns: a stack must hold one of the first, none of the second */
     char **timers;           /* a stack must lie in one of these */
     unsigned hidden_activities; /* a bit for each enum thread_activity */
-    char *description;          /* the options that made it, or NULL if the user gave none */
+    bool is_beyond_cpu; /* the patterns are meant for other names than those in the CPU's stacks */
+    char *description;  /* the options that made it, or NULL if the user gave none */
 };
 
 void selection_clear(struct selection *selection);
@@ -26,11 +27,22 @@ static inline bool selects_times(const struct selection *selection) {
     return selection && (selection->from_us || selection->to_us);
 }
 
+/* Whether more is hidden than the idle time, which views hide unasked. Accepts NULL. */
+bool selects_activities(const struct selection *selection);
+
+/* The GPU's own tables and rows cannot be cut by a timer or an activity, and are then left out. */
+static inline bool selection_keeps_gpu(const struct selection *selection) {
+    return !selection || !(selection->timers || selects_activities(selection));
+}
+
 /* Whether `pattern`, in which * and ? are wild, occurs in `name` or in a short form of it. */
 bool name_matches(const char *pattern, const char *name);
 
 /* `patterns` may be NULL. */
 bool name_matches_any(char *const *patterns, const char *name);
+
+/* Tells of each pattern that matches none of `names`; `noun` says what one of those is. */
+void say_unmatched(const struct selection *selection, const GPtrArray *names, const char *noun);
 
 /* Whether a time in the process's raw files is in the selected part of the run. */
 bool time_is_selected(const struct profile *profile, const struct process *process,

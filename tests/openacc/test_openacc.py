@@ -13,6 +13,7 @@ HERE = harness.TESTS / "openacc"
 RECORDED = HERE / "recorded"  # of scenarios.c on an H200, with -openacc -cupti
 LIBRARY = harness.PREFIX / "lib" / "libebs.so"
 FLAGS = ("-fopenacc", "-foffload=disable")
+LINKING = (*harness.link_flags(), f"-Wl,-rpath,{LIBRARY.parent}")
 ARRAY = 4 << 20
 
 
@@ -46,7 +47,7 @@ REGIONS = only(
 
 @pytest.mark.parametrize("way", ["flag", "no callers", "variable", "variable and samples", "both", "linked"])
 def test_host_fallback(way):
-    linking = (*harness.link_flags(), f"-Wl,-rpath,{LIBRARY.parent}") if way == "linked" else ()
+    linking = LINKING if way == "linked" else ()
     command, env = {
         "flag": (["tau_exec", "-openacc"], {}),
         "no callers": (["tau_exec", "-openacc", "-ebs_unwind=0"], {}),
@@ -157,6 +158,17 @@ def test_filters():
     assert functions("--name=keeps") == {"keeps_data"}
     assert functions("--name=main", "--ignore=keeps") == {"copies_each_time", "overlaps"}
     assert functions("--time=-100ms") == functions("--thread=1") == set()
+    errors = run("ebs_report", RECORDED, "--view=openacc", "--name=keeps", "--name=misspelt").stderr
+    assert [line for line in errors.splitlines() if "matches" in line] == [
+        'ebs_report: no function in OpenACC\'s stacks matches "misspelt"'
+    ]
+    assert "0 OpenACC" not in run("ebs_report", RECORDED, "--format=chrome", "--activity=MPI").stdout
+
+
+def test_a_timer_selects_the_regions_inside_it():
+    run("tau_exec", "-openacc", build("openacc/timed.c", *FLAGS, *LINKING))
+    assert len(view()["regions"]) == 2
+    assert columns(view("--timer=inner")["regions"], "line") == only((line("inside", "timed.c"),))
 
 
 @pytest.mark.parametrize("flags", [(), ("--enter-leave",)])

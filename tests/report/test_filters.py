@@ -92,3 +92,15 @@ def test_a_name_matches_as_a_table_shows_it():
 def test_a_long_stretch_in_the_kernel_is_cut_to_the_window():
     Process().thread().record(TICK, 2_000_000, 1, after=2_000_000, stack="solve").save()
     assert (total("--time=0.5-1.5"), total("--time=1.9-3")) == (1000, 100)
+
+
+@pytest.mark.parametrize("view, options", [
+    ("timers", "--time=1- --name=a --ignore=a --activity=MPI"),
+    ("gpu", "--timer=a --activity=MPI"),
+    ("gpu-metrics", "--thread=0 --timer=a --activity=MPI"),
+    ("openacc", "--activity=MPI"),
+])
+def test_a_filter_that_a_view_cannot_apply_is_refused(view, options):
+    for option in options.split():
+        errors = run("ebs_report", f"--view={view}", option, status=2).stderr
+        assert f"--view={view} takes no {option.split('=')[0]}: " in errors

@@ -69,3 +69,16 @@ def test_a_time_window_keeps_the_samples_of_the_launches_in_it():
         share = part["microseconds"] / whole["microseconds"]
         assert part["samples"] == pytest.approx(whole["samples"] * share, abs=10)
     assert "--time" in view(RECORDED, "--view=gpu", "--time=0.8-")["Estimate"]
+
+
+def test_what_a_filter_cannot_cut_is_left_out():
+    assert "gpu_operations" in view(RECORDED, "--activity=all")
+    assert "gpu_operations" not in view(RECORDED, "--activity=work")
+    assert "GPU 0, stream" not in run("ebs_report", RECORDED, "--format=chrome", "--activity=work").stdout
+
+
+@pytest.mark.parametrize("option", ["--view=gpu", "--view=gpu-metrics", "--metric=gpu-time"])
+def test_only_a_pattern_that_matches_no_kernel_is_told_of(option):
+    options = (RECORDED.with_name("recorded_counters"), option, "--name=add", "--ignore=misspelt")
+    [message] = [line for line in run("ebs_report", *options).stderr.splitlines() if "matches" in line]
+    assert "misspelt" in message and "CPU" not in message

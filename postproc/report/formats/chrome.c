@@ -7,6 +7,7 @@
 #include "postproc/support/json.h"
 #include "postproc/support/messages.h"
 #include "postproc/tree/call_tree.h"
+#include "postproc/tree/selection.h"
 #include "postproc/tree/timeline.h"
 
 #include <errno.h>
@@ -231,7 +232,8 @@ void write_chrome(FILE *out, const struct profile *profile) {
     g_autoptr(GString) text = g_string_new("{\"traceEvents\":[\n"), prefix = g_string_new(NULL),
                        end = g_string_new(NULL);
     g_autoptr(GArray) entered = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    struct gpu_profile *gpu = gpu_profile_read(profile, true);
+    struct gpu_profile *gpu =
+        selection_keeps_gpu(profile->selection) ? gpu_profile_read(profile, true) : NULL;
     say_gpu_losses(gpu);
     struct acc_profile *acc = acc_profile_read(profile, true);
     struct writer writer = {.gpu = gpu,

@@ -35,7 +35,9 @@ static void add_timers(struct report *report, const struct probe_totals *totals,
     const struct profile *profile = report->profile;
     const GPtrArray *names = profile->run->modules.timers.strings;
     char **chosen = profile->selection ? profile->selection->timers : NULL;
-    g_autofree bool *within = chosen ? stacks_within_timers(profile, chosen) : NULL;
+    g_autofree bool *within =
+        chosen ? stacks_within_timers(profile->run, &profile->stacks, &profile->names, chosen)
+               : NULL;
     g_autofree struct flat_timer *timers = NEW_ARRAY(struct flat_timer, names->len);
     GHashTableIter paths;
     g_hash_table_iter_init(&paths, totals->paths);
@@ -71,20 +73,18 @@ static gboolean add_event(void *name, void *value, void *table) {
     return FALSE;
 }
 
-/* Totals cannot be cut at a time, or by the functions that ran in them. */
+/* Totals cannot be cut at a time, or by what ran in them. */
 static bool can_select_totals(const struct selection *selection) {
-    return !selection || !(selects_times(selection) || selection->names || selection->ignored);
+    return !selection || !(selects_times(selection) || selects_activities(selection) ||
+                           selection->names || selection->ignored);
 }
 
 void view_timers(struct report *report, const struct query *query) {
     const struct selection *selection = report->profile->selection;
     struct probe_totals totals;
     probe_totals_init(&totals);
-    if (can_select_totals(selection))
-        probe_totals_add_all(&totals, report->profile);
-    else
-        report->advice = "Timers' totals cannot be limited by --time, --name or --ignore.";
-    if (!report->profile->run->modules.timer_groups->len && !report->advice)
+    if (can_select_totals(selection)) probe_totals_add_all(&totals, report->profile);
+    if (!report->profile->run->modules.timer_groups->len)
         report->advice = "This run has no timers; TAU.h's macros and NVTX ranges make them.";
     add_timers(report, &totals, query->top);
     struct report_table *events =
