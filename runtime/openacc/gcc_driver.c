@@ -50,18 +50,12 @@ static const struct {
     [WAIT_CONTEXT] = {"cuCtxSynchronize", wait_context},
 };
 
-/* The library then stays loaded. */
-static void *if_loaded(const char *name) {
-    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-    if (!library) dlerror();
-    return library;
-}
-
 /* The table's layout changes with GCC's version, so entries are known by their values. */
 bool gcc_driver_watch(void) {
     static bool is_watching;
     if (is_watching) return true;
-    void *plugin = if_loaded("libgomp-plugin-nvptx.so.1"), *driver = if_loaded("libcuda.so.1");
+    void *plugin = library_if_loaded("libgomp-plugin-nvptx.so.1"),
+         *driver = library_if_loaded("libcuda.so.1");
     driver_function *_Atomic *table = plugin && driver ? library_symbol(plugin, "cuda_lib") : NULL;
     Dl_info module;
     const Elf64_Sym *symbol = NULL;

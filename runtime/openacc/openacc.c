@@ -97,20 +97,47 @@ static void subscribe(acc_registrar *add) {
     }
 }
 
+/* The loader knows a library by its file, under whatever name. */
 static bool is_named(void) {
     const char *libraries = environment_value(environ, LIBRARIES);
-    return libraries && strstr(libraries, "libebs.so");
+    for (const char *at = libraries; at && *at; at += *at == ';') {
+        char name[PATH_MAX];
+        size_t length = strcspn(at, ";");
+        if (length && length < sizeof name) {
+            memcpy(name, at, length);
+            name[length] = 0;
+            void *library = library_if_loaded(name);
+            if (library && library == own_module()) return true;
+        }
+        at += length;
+    }
+    return false;
 }
+
+static void decline(const struct acc_context *context, const struct acc_event *event, void *api) {
+    (void)context, (void)event, (void)api;
+    process_decline("OpenACC is not recorded in statically linked programs; link dynamically");
+}
+
+/* The loader that came with our copy of libc has then never run. */
+bool openacc_host_is_static(void) { return !_r_debug.r_map; }
 
 /* Some runtimes call the first definition that they find, unasked, and ours must hide no other
  * tool's. libgomp's own ends the program. */
 EXPORT void acc_register_library(acc_registrar *add, acc_registrar *remove, void *lookup) {
+    if (openacc_host_is_static()) {
+        add(ACC_DEVICE_INIT, decline, ACC_REGISTER);
+        return;
+    }
     __typeof__(&acc_register_library) next = next_definition("acc_register_library");
     Dl_info module;
-    if (is_named())
+    if (is_named()) {
+        /* By the first directive, the directory and the thread may be others. */
+        process_start_for_probes();
         subscribe(add);
-    else if (next && dladdr(next, &module) && !strstr(module.dli_fname, "libgomp"))
+    } else if (next && dladdr(next, &module) && !strstr(module.dli_fname, "libgomp")) {
         next(add, remove, lookup);
+    }
 }
 
 static void name_ourselves(void) {

@@ -60,6 +60,18 @@ void process_warn_of_loss(const char *message) {
     run_on_runtime_stack(current_thread, warn_of_loss, (void *)message);
 }
 
+static void decline(void *message) {
+    launch_identify(&process.launch, environ, "");
+    messages_start("ebs", &process.launch);
+    say_once("%s", (const char *)message);
+}
+
+void process_decline(const char *message) {
+    int saved_errno = errno;
+    run_on_spare_stack(decline, (void *)message);
+    errno = saved_errno;
+}
+
 static void create_files(void *unused) {
     (void)unused;
     bool created =
@@ -195,6 +207,7 @@ void process_start_for_probes(void) {
 __attribute__((constructor(101))) void process_start(void) {
     static atomic_flag started;
     if (atomic_flag_test_and_set(&started)) return;
+    if (openacc_host_is_static && openacc_host_is_static()) return;
     int saved_errno = errno;
     rules_hide((struct byte_range){(uintptr_t)ebs_text_start, (uintptr_t)ebs_text_end});
     bool is_ready = false;

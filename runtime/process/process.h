@@ -30,4 +30,7 @@ void process_warn(const char *message);
 /* The same, where threads' work is missing from the trace. The report lists it as lost. */
 void process_warn_of_loss(const char *message);
 
+/* Tells the user why a process in which the runtime did not start has no trace. */
+void process_decline(const char *message);
+
 #endif

@@ -7,6 +7,8 @@
 
 void *library_open(const char *name __attribute__((unused))) { return NULL; }
 
+void *library_if_loaded(const char *name __attribute__((unused))) { return NULL; }
+
 void *library_symbol(void *library __attribute__((unused)),
                      const char *name __attribute__((unused))) {
     return NULL;
@@ -21,6 +23,10 @@ static void *without_error(void *result) {
 }
 
 void *library_open(const char *name) { return without_error(dlopen(name, RTLD_NOW | RTLD_LOCAL)); }
+
+void *library_if_loaded(const char *name) {
+    return without_error(dlopen(name, RTLD_LAZY | RTLD_NOLOAD));
+}
 
 void *library_symbol(void *library, const char *name) {
     return without_error(dlsym(library ? library : RTLD_DEFAULT, name));

@@ -77,9 +77,30 @@ def test_a_runtime_that_loads_late():
 
 
 def test_libgomps_own_registration_is_never_called(tmp_path):
-    (tmp_path / "tool.so").symlink_to(LIBRARY)
+    run("gcc", "-shared", "-xc", "/dev/null", "-o", "tool.so", "-Wl,--no-as-needed", *LINKING)
     result = harness.sample(build("openacc/scenarios.c", *FLAGS), env={"ACC_PROFLIB": tmp_path / "tool.so"})
     assert (result.stdout, result.stderr) == ("10 20 9\n", "")
+
+
+def test_the_library_is_known_under_any_name(tmp_path):
+    (tmp_path / "tool.so").symlink_to(LIBRARY)
+    result = run(build("openacc/scenarios.c", *FLAGS), env={"ACC_PROFLIB": f";{tmp_path}/tool.so"})
+    assert (result.stdout, result.stderr) == ("10 20 9\n", "")
+    assert columns(view()["regions"], "kind", "function", "line", "count") == REGIONS
+
+
+def test_recording_starts_before_the_first_directive(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    run(build("openacc/late.c", *FLAGS), "elsewhere", env={"ACC_PROFLIB": LIBRARY})
+    assert (len(view("--thread=0")["regions"]), len(view("--thread=1")["regions"])) == (0, 1)
+
+
+@pytest.mark.parametrize("flag, messages", [("-fopenacc", 1), ("-fopenmp", 0)])
+def test_static_children_are_left_alone(flag, messages):
+    program = build("openacc/late.c", flag, "-foffload=disable", "-static")
+    errors = run("tau_exec", "-openacc", "sh", "-c", f"{program} . && {program} . && true").stderr
+    assert errors.count("statically linked") == len(errors.splitlines()) == messages
+    assert "cut short" not in run("ebs_report").stderr
 
 
 def test_nothing_is_recorded_unasked():
