@@ -63,4 +63,5 @@ void add_excerpts(json_t *file, const struct source_text *text, const struct wan
         json_array_append_new(lines, json_text(line->str));
     }
     json_object_set_new(file, "changed", json_boolean(text->changed));
+    json_object_set_new(file, "newer", json_boolean(text->is_newer));
 }

@@ -19,7 +19,7 @@ struct wanted_file {
 /* Sorts `lines`, and returns struct wanted_files that point into them, the hottest line's first. */
 GArray *group_by_file(GArray *lines);
 
-/* Fills the object's "excerpts" and "changed", and takes their size from `bytes`. */
+/* Fills the object's "excerpts", "changed" and "newer", and takes their size from `bytes`. */
 void add_excerpts(json_t *file, const struct source_text *text, const struct wanted_file *wanted,
                   size_t *bytes);
 

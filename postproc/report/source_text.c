@@ -17,9 +17,16 @@ static char *clean_line(const char *start, const char *end) {
     return g_strchomp(g_string_free(line, FALSE));
 }
 
+/* In whole seconds, which is all that some file systems keep. Reproducible builds date their
+ * binaries to the epoch's first second, and 0 is for a time that is not known. */
+static bool is_newer(const struct source_file *file, const struct module_identity *module) {
+    uint64_t built_s = module->mtime_ns / 1000 / G_USEC_PER_SEC;
+    return built_s > 1 && file->edited_us / G_USEC_PER_SEC > built_s;
+}
+
 struct source_text source_text_read(const struct run *run, uint32_t module, const char *path) {
-    struct source_file file =
-        source_locate(modules_get(&run->modules, module), path, run->start_epoch_us);
+    const struct module_identity *binary = modules_get(&run->modules, module);
+    struct source_file file = source_locate(binary, path, run->start_epoch_us);
     g_autofree char *found = file.path, *bytes = NULL;
     struct stat status;
     size_t size;
@@ -36,7 +43,8 @@ struct source_text source_text_read(const struct run *run, uint32_t module, cons
     size_t count = lines->len;
     g_ptr_array_add(lines, NULL);
     bool changed = run->start_epoch_us && file.edited_us > run->start_epoch_us;
-    return (struct source_text){(char **)g_ptr_array_free(lines, FALSE), count, changed};
+    return (struct source_text){(char **)g_ptr_array_free(lines, FALSE), count, changed,
+                                is_newer(&file, binary)};
 }
 
 void source_text_clear(struct source_text *text) { g_strfreev(text->lines); }

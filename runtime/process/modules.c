@@ -76,15 +76,16 @@ record(const struct module *module, const struct mapping *mapping, const struct 
     TEXT_BUFFER(line, PATH_MAX + 512);
     text_add(&line, "module %u %lu %lx %lx %lx ", module_epoch, monotonic_ns() / NS_PER_US,
              module->code.start, module->code.end, elf ? elf->bias : 0);
-    struct stat file = {0};
     if (elf && elf->build_id.end > elf->build_id.start) {
         for (const uint8_t *at = (void *)elf->build_id.start; at < (uint8_t *)elf->build_id.end;
              at++)
             text_add(&line, "%lx%lx", *at / 16UL, *at % 16UL);
     } else {
         text_add(&line, "-");
-        if (elf && !mapping->deleted) SYS(newfstatat, AT_FDCWD, mapping->path, &file, 0);
     }
+    struct stat file = {0};
+    if (elf && !mapping->deleted && *mapping->path == '/')
+        SYS(newfstatat, AT_FDCWD, mapping->path, &file, 0);
     text_add(&line, " %lu %lu ", (uint64_t)file.st_size, timespec_ns(file.st_mtim));
     text_end_line(&line, elf ? mapping->path : "[anon]");
     return process_files_append("map", &line);

@@ -197,6 +197,11 @@ def test_source_has_heat_and_only_nearby_text(show):
     assert rows["2"] == ["", "3.00 ms", "75.0%", "2", "int solve(void) { return 1; }"]
     assert rows["64"][:3] == ["100.0%", "1.00 ms", "25.0%"]
     assert "33" not in rows and not page.texts(".estimate")
+    os.utime(source, (20, 20))
+    [modules] = pathlib.Path().glob("ebstrace.map.*")
+    modules.write_text(modules.read_text().replace(" 0 0 /", f" 0 {10 * 10**9} /"))
+    show().press("4")
+    assert page.texts(".estimate") == ["Newer than its binary"]
     source.touch()
     show().press("4")
     assert page.texts(".estimate") == ["Changed since the run"]

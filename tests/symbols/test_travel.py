@@ -133,3 +133,18 @@ def test_each_directory_gets_the_pack_of_its_own_runs():
     run("ebs_pack", "traces", "later")
     shutil.rmtree("home")
     assert Profile("later").inclusive("heavy") > 0 and packed_sources("later") and packed_sources()
+
+
+def test_a_source_that_is_newer_than_the_binary_is_marked():
+    def listing():
+        return run("ebs_report", "traces", "--view=source").stdout
+
+    assert "WHICH" not in listing()
+    edited = os.stat("home/src/trüth.c").st_mtime
+    for built, is_marked in (1, False), (int(edited), False), (edited - 10, True):
+        os.utime("home/app", (built, built))
+        sample("home/app", 2, 5, env={"PROFILEDIR": "traces"})
+        assert ("NEWER THAN ITS BINARY" in listing()) == is_marked
+    run("ebs_pack", "traces")
+    shutil.rmtree("home")
+    assert "NEWER THAN ITS BINARY" in listing()

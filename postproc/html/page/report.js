@@ -40,7 +40,8 @@ import { addTo } from "./numbers.js";
  * @property {{key: string, name: string, onGpu: boolean}[]} categories the first is work
  * @property {Row[]} rows
  * @property {FunctionInfo[]} functions
- * @property {{path: string, excerpts: Excerpt[], changed?: boolean}[]} files 0 stands for none
+ * @property {{path: string, excerpts: Excerpt[], changed?: boolean, newer?: boolean}[]} files 0
+ *   stands for none
  * @property {{function: number[], file: number[], line: number[]}} places
  * @property {{parent: number[], place: number[]}} nodes depth first, from the root
  * @property {{node: number[], category: number[]}} contexts

@@ -103,7 +103,7 @@ export function sourceView() {
   const candidates = [...ofChosen, ...[...weighedLines()].sort((a, b) => b.self - a.self)];
   const target = candidates.find((line) => line.file === file)?.line;
 
-  const { path, excerpts, changed } = report.files[file];
+  const { path, excerpts, changed, newer } = report.files[file];
   const options = files.map(([number, self]) =>
     element(
       "option",
@@ -119,6 +119,7 @@ export function sourceView() {
       element("select", { "aria-label": "Source file", "data-key": "file", onchange }, ...options),
       tag("span", path, !excerpts.length && " (its text is not in this report)"),
       changed && tag("span.estimate", "Changed since the run"),
+      newer && !changed && tag("span.estimate", "Newer than its binary"),
     ),
     listingTable(file, target),
   );

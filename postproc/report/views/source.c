@@ -47,8 +47,9 @@ static struct report_table *add_listing(struct report *report, const struct spot
         source_text_read(report->profile->run, function->function->module, file)};
     const char *remark = !listing.text.count
                              ? ", which is not found; EBS_SOURCE_PATH says where to look"
-                         : listing.text.changed ? ", WHICH HAS CHANGED SINCE THE RUN"
-                                                : "";
+                         : listing.text.changed  ? ", WHICH HAS CHANGED SINCE THE RUN"
+                         : listing.text.is_newer ? ", WHICH IS NEWER THAN ITS BINARY"
+                                                 : "";
     const char *title =
         report_printf(report, "%s, in %s%s", function_title(report, function), file, remark);
     listing.table = report_add_table(report, "source", title, COLUMNS, SIZE_MAX);
