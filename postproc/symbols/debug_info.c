@@ -224,6 +224,12 @@ static const char *file_of(struct debug_info *info, Dwarf_Attribute *attribute) 
     return line_table_file(unit_of(info, attribute->cu)->lines, number);
 }
 
+static bool is_main_file(struct unit *unit, const char *path) {
+    const char *name = dwarf_diename(&unit->root);
+    if (!name) return false;
+    return g_str_has_suffix(path, strrchr(name, '/') ? strrchr(name, '/') : name);
+}
+
 static const struct function *function_of(struct debug_info *info, const struct unit *unit,
                                           Dwarf_Die die) {
     die_follow(&die, DW_AT_abstract_origin);
@@ -231,8 +237,10 @@ static const struct function *function_of(struct debug_info *info, const struct 
     if (function) return function;
     Dwarf_Attribute attribute;
     function = g_new(struct function, 1);
-    function->name = die_names_function(info->names, &die, unit->language);
     function->file = file_of(info, dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute));
+    bool is_in_header =
+        !function->file || !is_main_file(unit_of(info, attribute.cu), function->file);
+    function->name = die_names_function(info->names, &die, unit->language, is_in_header);
     function->line = die_number(&die, DW_AT_decl_line);
     g_hash_table_insert(info->functions, die.addr, function);
     return function;

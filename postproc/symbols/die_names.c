@@ -10,6 +10,9 @@ struct die_names {
     GHashTable *demangled;  /* by the address of the mangled name, which units share */
     GHashTable *qualified;  /* by the address of an entry */
     GHashTable *inner_dies; /* by the address of an entry: its children that have children */
+    GHashTable *overloads;  /* by the address of a scope: how often it declares each name */
+    GHashTable *code;       /* by the address of a declaration: an address in its function */
+    bool is_in_header;      /* the function that is being named */
     GStringChunk *strings;
     GString *scratch;
 };
@@ -21,6 +24,8 @@ struct die_names *die_names_new(struct symbol_table *symbols) {
         .demangled = g_hash_table_new(NULL, NULL),
         .qualified = g_hash_table_new(NULL, NULL),
         .inner_dies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .overloads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .code = g_hash_table_new(NULL, NULL),
         .strings = g_string_chunk_new(1 << 16),
         .scratch = g_string_new(NULL),
     };
@@ -31,6 +36,8 @@ void die_names_free(struct die_names *names) {
     g_hash_table_unref(names->demangled);
     g_hash_table_unref(names->qualified);
     g_hash_table_unref(names->inner_dies);
+    g_hash_table_unref(names->overloads);
+    g_hash_table_unref(names->code);
     g_string_chunk_free(names->strings);
     g_string_free(names->scratch, true);
     g_free(names);
@@ -229,6 +236,50 @@ static const char *fortran_name(struct die_names *names, const char *name, const
     return join(names, module, "::", name);
 }
 
+/* Returns how often `scope` declares each function's name, and notes where their code is. */
+static GHashTable *index_overloads(struct die_names *names, Dwarf_Die *scope) {
+    GHashTable *counts = g_hash_table_lookup(names->overloads, scope->addr);
+    if (counts) return counts;
+    counts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(names->overloads, scope->addr, counts);
+    GArray *children = inner_dies(names, scope);
+    for (guint i = 0; i < children->len; i++) {
+        Dwarf_Die *die = &g_array_index(children, Dwarf_Die, i);
+        if (dwarf_tag(die) != DW_TAG_subprogram) continue;
+        const void *declaration = declaration_of(*die).addr;
+        Dwarf_Addr base, start, end;
+        if (dwarf_ranges(die, 0, &base, &start, &end) > 0)
+            g_hash_table_insert(names->code, (void *)declaration, GSIZE_TO_POINTER(start));
+        char *name = declaration == die->addr ? (char *)dwarf_diename(die) : NULL;
+        if (name)
+            g_hash_table_insert(
+                counts, name,
+                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, name)) + 1));
+    }
+    return counts;
+}
+
+/* gcc gives static functions no linkage name, so overloads take their symbol's, or else their line.
+ * Not in a header, as its function must have one name whichever overloads and copies a unit has. */
+static const char *tell_apart(struct die_names *names, Dwarf_Die *declaration, const char *name) {
+    Dwarf_Die unit, scope;
+    const char *own = dwarf_diename(declaration);
+    if (names->is_in_header || !own || dwarf_hasattr(declaration, DW_AT_external) ||
+        !dwarf_diecu(declaration, &unit, NULL, NULL))
+        return name;
+    if (!find_scope(names, declaration, &scope)) scope = unit;
+    if (GPOINTER_TO_SIZE(g_hash_table_lookup(index_overloads(names, &scope), own)) < 2) return name;
+    index_overloads(names, &unit); /* which holds the code of functions in any scope */
+    uint64_t address = GPOINTER_TO_SIZE(g_hash_table_lookup(names->code, declaration->addr));
+    const struct symbol *symbol = address ? symbol_table_find(names->symbols, address) : NULL;
+    /* A linker may have merged it with another function. */
+    if (symbol && strstr(demangled(names, symbol->name), own))
+        return demangled(names, symbol->name);
+    g_string_printf(names->scratch, "%s(line %u)", name,
+                    (unsigned)die_number(declaration, DW_AT_decl_line));
+    return keep_scratch(names);
+}
+
 static const char *make_name(struct die_names *names, Dwarf_Die *die, Dwarf_Die *declaration,
                              int language, int depth) {
     int tag = dwarf_tag(declaration);
@@ -256,8 +307,10 @@ static const char *make_name(struct die_names *names, Dwarf_Die *die, Dwarf_Die 
     const char *outer = find_scope(names, declaration, &scope)
                             ? full_name(names, &scope, language, depth + 1)
                             : NULL;
-    if (outer) return join(names, outer, "::", name);
-    return is_fortran(language) ? fortran_name(names, name, linkage) : name;
+    if (is_fortran(language))
+        return outer ? join(names, outer, "::", name) : fortran_name(names, name, linkage);
+    if (outer) name = join(names, outer, "::", name);
+    return tag == DW_TAG_subprogram ? tell_apart(names, declaration, name) : name;
 }
 
 /* Of a function, or of a scope around one. */
@@ -270,7 +323,9 @@ static const char *full_name(struct die_names *names, Dwarf_Die *die, int langua
     return name;
 }
 
-const char *die_names_function(struct die_names *names, Dwarf_Die *function, int language) {
+const char *die_names_function(struct die_names *names, Dwarf_Die *function, int language,
+                               bool is_in_header) {
+    names->is_in_header = is_in_header;
     const char *linkage = linkage_name(function);
     if (linkage && symbol_is_mangled(linkage) && !strchr(linkage, '.'))
         return demangled(names, linkage);

@@ -63,6 +63,18 @@ def test_cxx(compiler, flags):
     assert len({(frame.function_file, frame.function_line) for frame in frames}) == 1
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-gsplit-dwarf"])
+def test_static_overloads_are_apart(flags):
+    assert names(program("overloads.cpp", flags)) == one_each(
+        int="step(int)",
+        double="step(double)",
+        inlined="step(line 5)",
+        both="step(long)",
+        member="(anonymous namespace)::Grid::at()",
+        const="(anonymous namespace)::Grid::at() const",
+    )
+
+
 @pytest.mark.parametrize("compiler, debug", [("g++", "-g0"), ("clang++", "-gline-tables-only")])
 def test_cxx_from_symbols(compiler, debug):
     found = names(program("names.cpp", debug, compiler=compiler))
