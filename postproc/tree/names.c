@@ -157,6 +157,8 @@ static void collect_job(struct names *names, struct job *job, struct frame_span 
             g_array_append_val(names->frames, frame);
         }
     }
+    for (uint32_t i = first_function; job->problem && i < names->functions->len; i++)
+        g_array_index(names->functions, struct function, i).is_unread = true;
     if (job->problem) say("%s", job->problem);
     names->unreadable_modules += job->problem && job->identity->path[0] == '/';
     trie_clear(&known);

@@ -11,7 +11,8 @@ struct function {
     const char *file; /* where it is declared, or NULL */
     uint32_t line, module;
     enum mark mark;
-    bool named; /* false if `name` is made from the module's */
+    bool named;     /* false if `name` is made from the module's */
+    bool is_unread; /* its module's file could not be had */
 };
 
 /* One function at one site. */

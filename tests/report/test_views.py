@@ -274,3 +274,12 @@ def test_a_ranks_concurrent_processes_are_not_added():
         Process(pid=10 + job, rank=0, role="helper", start=job).thread().sample("solve", 100).save()
     Process(pid=1, rank=1).thread().sample("solve", 80).save()
     assert view("--view=ranks")["Balance"].endswith("0.010 s")
+
+
+def test_only_a_binary_that_was_read_is_said_to_lack_lines():
+    module = library().changed("app", "--strip-debug")
+    Process(module=module).thread().sample("solve", 3).save()
+    assert "without -g" in run("ebs_report", "--view=source").stdout
+    library("libnew.so", "-O0").changed("app")
+    result = run("ebs_report", "--view=source")
+    assert "not the build that ran" in result.stderr and "without -g" not in result.stdout

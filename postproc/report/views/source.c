@@ -99,7 +99,8 @@ void view_source(struct report *report, const struct query *query) {
     uint64_t without_lines = 0;
     for (size_t i = 0; i < lines.list->len; i++) {
         const struct spot *line = spot_at(lines.list, i);
-        if (!line->frame->file) without_lines += line->self - line->blocked;
+        bool was_read = module_path(report->profile, line->function) && !line->function->is_unread;
+        if (was_read && !line->frame->file) without_lines += line->self - line->blocked;
     }
     if (report_share(report, (double)without_lines) >= 1)
         ADD_FACT(report, false, "No lines", "%.1f%% runs in code that was built without -g",
