@@ -105,14 +105,27 @@ static void parse(struct options *options, struct traces *traces, int argc, char
     traces_parse(traces, argc, argv, help->str, entries);
 }
 
-static const struct format *choose_format(const struct options *options) {
-    for (const struct format *format = FORMATS; format->name; format++)
-        if (options->format ? strcmp(options->format, format->name) == 0
-                            : options->path && format->suffix &&
-                                  g_str_has_suffix(options->path, format->suffix))
+static const struct format *format_of_path(const char *path) {
+    g_autofree char *name = g_ascii_strdown(path, -1);
+    g_autoptr(GString) suffixes = g_string_new(NULL);
+    for (const struct format *format = FORMATS; format->name; format++) {
+        if (!format->suffix) continue;
+        if (g_str_has_suffix(name, format->suffix) ||
+            (format->write_profile == write_html && g_str_has_suffix(name, ".htm")))
             return format;
-    if (options->format) command_refuse("there is no format \"%s\"", options->format);
+        g_string_append_printf(suffixes, " %s", format->suffix);
+    }
+    if (g_regex_match_simple("\\.(svg|pdf|png|jpe?g|xlsx?)$", name, G_REGEX_RAW, 0))
+        command_refuse("there is no format for %s; use one of%s, or --format", strrchr(path, '.'),
+                       suffixes->str);
     return FORMATS;
+}
+
+static const struct format *choose_format(const struct options *options) {
+    if (!options->format) return options->path ? format_of_path(options->path) : FORMATS;
+    for (const struct format *format = FORMATS; format->name; format++)
+        if (strcmp(options->format, format->name) == 0) return format;
+    command_refuse("there is no format \"%s\"", options->format);
 }
 
 /* Without --view, it is the first that takes the options given. */

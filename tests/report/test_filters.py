@@ -104,3 +104,14 @@ def test_a_filter_that_a_view_cannot_apply_is_refused(view, options):
     for option in options.split():
         errors = run("ebs_report", f"--view={view}", option, status=2).stderr
         assert f"--view={view} takes no {option.split('=')[0]}: " in errors
+
+
+def test_an_output_files_suffix_is_not_passed_over():
+    Process().thread().sample("solve").save()
+    for name in "x.htm", "x.HTML":
+        run("ebs_report", "-o", name)
+        assert "<html" in pathlib.Path(name).read_text()
+    for name in "x.svg", "x.PDF", "x.png":
+        assert ".folded .pb.gz .html" in run("ebs_report", "-o", name, status=2).stderr
+        assert not os.path.exists(name)
+    run("ebs_report", "-o", "x.svg", "--format=text")
