@@ -283,3 +283,12 @@ def test_only_a_binary_that_was_read_is_said_to_lack_lines():
     library("libnew.so", "-O0").changed("app")
     result = run("ebs_report", "--view=source")
     assert "not the build that ran" in result.stderr and "without -g" not in result.stdout
+
+
+def test_threads_of_several_programs_have_their_names():
+    Process(pid=1, executable="/bin/make").thread().sample("start", 2).save()
+    assert "program" not in run("ebs_report", "--view=threads").stdout
+    Process(pid=2, role="helper", start=1, executable="/bin/cc1").thread().sample("solve", 5).save()
+    found = view("--view=threads")
+    assert pick(found["threads"], "thread", "program") == [(1, "/bin/cc1"), (0, "/bin/make")]
+    assert pick(found["functions"], "function", "program")[0] == ("solve", "/bin/cc1")

@@ -13,7 +13,7 @@ static const double LEAST_BUSY = 0.02;
         {"min", "min", COLUMN_WEIGHT, 0}, {"mean", "mean", COLUMN_WEIGHT, 0},                      \
             {"max", "max", COLUMN_WEIGHT, 0}, {"saving", "saving", COLUMN_WEIGHT, 0},              \
             {"rank", "rank", COLUMN_COUNT, 0}, {"thread", "thread", COLUMN_COUNT, COLUMN_IF_ANY},  \
-            {key, key, kind, 0}, {                                                                 \
+            {"program", "program", COLUMN_FILE, COLUMN_IF_ANY}, {key, key, kind, 0}, {             \
             0                                                                                      \
         }                                                                                          \
     }
@@ -23,6 +23,7 @@ static const struct column FUNCTION_COLUMNS[] = SPREAD_COLUMNS("function", COLUM
 static const struct column MEMBER_COLUMNS[] = {
     {"rank", "rank", COLUMN_COUNT, 0},
     {"thread", "thread", COLUMN_COUNT, COLUMN_IF_ANY},
+    {"program", "program", COLUMN_FILE, COLUMN_IF_ANY},
     {"work", "work", COLUMN_WEIGHT, 0},
     {"mpi", "MPI", COLUMN_WEIGHT, COLUMN_IF_USED},
     {"openmp", "OpenMP", COLUMN_WEIGHT, COLUMN_IF_USED},
@@ -62,7 +63,8 @@ struct balance {
     const uint8_t *activities;
     bool by_thread;
     GArray *members;
-    size_t counted; /* the members that the figures are over */
+    size_t counted;      /* the members that the figures are over */
+    bool names_programs; /* the members are threads, of more than one */
 };
 
 /* Threads must come in order. */
@@ -168,9 +170,14 @@ static double saving_of(const struct balance *balance, const struct spread *spre
     return spread->slowest ? (double)spread->longest - mean_length(balance, spread) : 0;
 }
 
+static const char *program_of(const struct member *member) {
+    return def_value(&member->threads->process->def, "executable", "unknown");
+}
+
 #define MEMBER_CELLS(balance, member)                                                              \
     NUMBER((member)->threads->process->def.rank),                                                  \
-        NUMBER((balance)->by_thread ? (double)(member)->threads->number : NAN)
+        NUMBER((balance)->by_thread ? (double)(member)->threads->number : NAN),                    \
+        TEXT((balance)->names_programs ? program_of(member) : NULL)
 
 static void add_spreads(const struct balance *balance, struct report_table *table,
                         const struct spread *spreads, size_t count) {
@@ -277,9 +284,13 @@ static void add_members(const struct balance *balance, size_t top) {
 static void add_balance(struct report *report, const struct query *query, bool by_thread) {
     g_autoptr(GArray) members = list_threads(report->profile, query->activities);
     if (!by_thread) join_ranks(members);
-    struct balance balance = {report, query->activities, by_thread, members, 0};
-    for (size_t i = 0; i < members->len; i++)
-        balance.counted += is_counted(&balance, &g_array_index(members, struct member, i));
+    struct balance balance = {report, query->activities, by_thread, members, 0, false};
+    for (size_t i = 0; i < members->len; i++) {
+        const struct member *member = &g_array_index(members, struct member, i);
+        balance.counted += is_counted(&balance, member);
+        balance.names_programs |=
+            by_thread && i && strcmp(program_of(member), program_of(member - 1)) != 0;
+    }
     add_activities(&balance);
     add_functions(&balance, query->top);
     add_members(&balance, query->top);
