@@ -67,6 +67,10 @@ int spots_by_total(const void *left, const void *right);
 /* For an order that puts the larger first. */
 #define DESCENDING(a, b) (((a) < (b)) - ((a) > (b)))
 
+static inline bool is_python(const struct function *function) {
+    return g_str_has_prefix(function->name, "py::");
+}
+
 /* NULL for a marked frame. */
 const char *module_path(const struct profile *profile, const struct function *function);
 

@@ -8,7 +8,7 @@ import pytest
 
 import harness
 from harness import run
-from runs import Linked, hybrid_run, pick, unbalanced_run, view
+from runs import Linked, hybrid_run, pick, renamed, unbalanced_run, view
 from traces import Library, Process, library
 
 VIEWS = "overview functions lines files modules tree callers source ranks threads waits diff".split()
@@ -292,3 +292,11 @@ def test_threads_of_several_programs_have_their_names():
     found = view("--view=threads")
     assert pick(found["threads"], "thread", "program") == [(1, "/bin/cc1"), (0, "/bin/make")]
     assert pick(found["functions"], "function", "program")[0] == ("solve", "/bin/cc1")
+
+
+def test_a_python_functions_callers_and_callees_are_pythons():
+    module = renamed(start="py::main", solve="py::spin", multiply="py::leaf")
+    Process(module=module).thread().sample("exchange start exchange solve exchange multiply exchange").save()
+    assert pick(view("--function=py::spin")["callers"], "relation", "function") == [
+        ("called by", "py::main"), ("calls", "py::leaf")
+    ]

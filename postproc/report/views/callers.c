@@ -18,13 +18,25 @@ static int heaviest_first(const void *left, const void *right) {
     return DESCENDING(((const struct edge *)left)->weight, ((const struct edge *)right)->weight);
 }
 
+/* The Python function that called a node, through the interpreter's frames; or NO_LABEL. */
+static uint32_t python_caller(const struct names *names, const struct call_node *nodes,
+                              uint32_t node) {
+    if (!is_python(names_function(names, nodes[node].label))) return NO_LABEL;
+    do node = nodes[node].parent;
+    while (node && !is_python(names_function(names, nodes[node].label)));
+    return nodes[node].label;
+}
+
 /* A stack counts once for an edge, however often recursion takes it. */
-static GArray *sum_edges(const struct weighed_tree *tree, uint32_t function, bool to_callers) {
+static GArray *sum_edges(const struct names *names, const struct weighed_tree *tree,
+                         uint32_t function, bool to_callers) {
+    bool in_python = is_python(names_function(names, function));
     const struct call_node *nodes = tree->calls.nodes;
     GArray *edges = g_array_new(FALSE, TRUE, sizeof(struct edge));
     g_array_set_size(edges, tree->calls.label_count);
     for (uint32_t i = 1; i < tree->calls.count; i++) {
-        uint32_t callee = nodes[i].label, caller = nodes[nodes[i].parent].label;
+        uint32_t callee = nodes[i].label,
+                 caller = in_python ? python_caller(names, nodes, i) : nodes[nodes[i].parent].label;
         if (caller == NO_LABEL || (to_callers ? callee : caller) != function) continue;
         uint32_t other = to_callers ? caller : callee, above = i;
         struct edge *edge = &g_array_index(edges, struct edge, other);
@@ -39,7 +51,8 @@ static void add_edges(struct report *report, struct report_table *table,
                       const struct weighed_tree *tree, const struct function *function,
                       bool to_callers, size_t top) {
     const struct names *names = &report->profile->names;
-    g_autoptr(GArray) edges = sum_edges(tree, function - names_function(names, 0), to_callers);
+    g_autoptr(GArray) edges =
+        sum_edges(names, tree, function - names_function(names, 0), to_callers);
     table->limit = table->row_count + MIN(top, edges->len);
     for (size_t i = 0; i < edges->len; i++) {
         const struct edge *edge = &g_array_index(edges, struct edge, i);

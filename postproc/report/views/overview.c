@@ -77,7 +77,7 @@ static void add_python(struct report *report, const struct query *query) {
     bool has_any = false;
     for (size_t i = 0; i < functions->len; i++) {
         const struct function *function = names_function(names, i);
-        if (!g_str_has_prefix(function->name, "py::")) continue;
+        if (!is_python(function)) continue;
         spot_at(functions, i)->function = function;
         has_any = true;
     }
