@@ -6,6 +6,7 @@
 #include "postproc/symbols/pack.h"
 #include "postproc/team/team.h"
 #include "postproc/write/listings.h"
+#include "runtime/settings/config_file.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -85,6 +86,18 @@ void command_parse(int *argc, char ***argv, const char *arguments, const char *s
     parse(argc, argv, arguments, summary, options, NULL);
 }
 
+/* Where a program that starts here would record. */
+static const char *default_directory(void) {
+    static struct config_file file;
+    const char *directory = g_getenv("PROFILEDIR");
+    if (directory && *directory) return directory;
+    TEXT_BUFFER(problem, 2 * PATH_MAX);
+    if (!config_file_read(&file, g_getenv(CONFIG_VARIABLE), NULL, &problem))
+        say("%s", problem.bytes);
+    directory = g_environ_getenv(file.entries, "PROFILEDIR");
+    return directory && *directory ? directory : ".";
+}
+
 void traces_parse(struct traces *traces, int argc, char **argv, const char *summary,
                   const GOptionEntry *options) {
     int jobs = MIN(worker_count(), MAX_JOBS);
@@ -101,9 +114,8 @@ void traces_parse(struct traces *traces, int argc, char **argv, const char *summ
     if (jobs < 1 || jobs > MAX_JOBS) command_refuse("--jobs must be from 1 to %d", MAX_JOBS);
     set_worker_count(jobs);
 
-    const char *recorded = g_getenv("PROFILEDIR");
-    char *fallback[] = {recorded && *recorded ? (char *)recorded : ".", NULL};
-    traces->directories = g_strdupv(argc > 1 ? argv + 1 : fallback);
+    traces->directories =
+        g_strdupv(argc > 1 ? argv + 1 : (char *[]){(char *)default_directory(), NULL});
     if (!traces->output) traces->output = g_strdup(traces->directories[0]);
     if (!*traces->output) command_refuse("a directory's name cannot be empty");
 }

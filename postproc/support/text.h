@@ -1,6 +1,6 @@
 /* Text that came from the user's program, made safe for an output. */
-#ifndef EBS_TEXT_H
-#define EBS_TEXT_H
+#ifndef EBS_SUPPORT_TEXT_H
+#define EBS_SUPPORT_TEXT_H
 
 #include <glib.h>
 #include <stdbool.h>

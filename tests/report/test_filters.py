@@ -115,3 +115,14 @@ def test_an_output_files_suffix_is_not_passed_over():
         assert ".folded .pb.gz .html" in run("ebs_report", "-o", name, status=2).stderr
         assert not os.path.exists(name)
     run("ebs_report", "-o", "x.svg", "--format=text")
+
+
+def test_the_default_directory_is_where_tau_conf_records():
+    Process("out").thread().sample("solve").save()
+    Process("other").thread().sample("multiply").save()
+    pathlib.Path("tau.conf").write_text("PROFILEDIR = out # here\n")
+    assert run("ebs_report", "--format=folded").stdout == "solve 1000\n"
+    assert run("ebs_report", "--format=folded", env={"PROFILEDIR": "other"}).stdout == "multiply 1000\n"
+    pathlib.Path("tau.conf").write_text("PROFILEDIR out\n")
+    assert "tau.conf, line 1" in run("ebs_report", status=1).stderr
+    assert folded("out") == ({"solve": 1000}, "")
