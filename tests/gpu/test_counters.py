@@ -192,6 +192,17 @@ def test_an_open_series_is_written_while_the_program_runs():
     assert values_of("first", "warps_launched") == (1, 0, 100, 100)
 
 
+def test_a_series_that_cannot_end_is_reported_as_lost():
+    record("kernel=a kernel=a aside=stuck 'until=test -e stuck'", "warps_launched")
+    assert lost(view())[0].endswith("dropped: 3")
+
+
+def test_nothing_is_measured_once_recording_has_ended():
+    script = f"atexit {START} kernel=a"
+    result = test_stand_in.record(script, "-gpu_metrics=warps_launched", more_sources=RANGE_PROFILER)
+    assert result.stdout.count("started") == 1
+
+
 def test_a_failed_launch_does_not_shift_the_values():
     assert record("kernel=a kernel=invalid kernel=b", "warps_launched").stderr == ""
     assert {key[0]: row["avg"] for key, row in counters()[1].items()} == {"a": 100, "b": 200}

@@ -11,7 +11,6 @@
 #include "runtime/gpu/cuda/gpu_file.h"
 #include "runtime/gpu/cuda/pc_sampling.h"
 #include "runtime/gpu/cuda/plugin.h"
-#include "runtime/gpu/cuda/turns.h"
 #include "runtime/system/system.h"
 
 enum { ROUND_MS = 100, ROUNDS_PER_WRITE = 5, PATIENCE_MS = 5000, RUN_PER_DRAIN_TIME = 400 };
@@ -46,10 +45,10 @@ static void drain(bool must) {
 
 static void end_recording(void) {
     pc_sampling_end();
+    counters_end();
     activity_finish();
     devices_define();
     devices_check_any();
-    turns_check_filter();
     gpu_file_close();
 }
 
@@ -65,7 +64,7 @@ static void *collect(void *unused) {
         bool is_last = ending;
         bool writes = request != requests_served || round % ROUNDS_PER_WRITE == 0;
         drain(writes || is_last);
-        if (writes) write_pending(request != requests_served);
+        if (writes) write_pending(request != requests_served && !is_last);
         if (is_last) end_recording();
         requests_served = is_last ? UINT32_MAX : request;
         wake(&requests_served);

@@ -19,6 +19,7 @@ enum passage { PASSED_BY, IN_GATE, IN_SERIES };
 
 /* Measuring waits for the GPU, which would ruin a capture on any thread. */
 static _Atomic int captures;
+static _Atomic bool has_ended;
 
 /* Guarded by the closed gate. */
 static const struct plan *joined_plan;
@@ -48,15 +49,21 @@ static bool ends_capture(const char *function) {
     return after_prefix(function, "cuStreamEndCapture");
 }
 
+static bool may_destroy_context(const char *function) {
+    return after_prefix(function, "cuCtxDestroy") ||
+           after_prefix(function, "cuDevicePrimaryCtxReset") ||
+           after_prefix(function, "cuDevicePrimaryCtxRelease");
+}
+
 /* A series must end before these: graphs break it, and its end waits for every stream, which the
  * others can hold up until the program goes on. */
 bool counters_watch(const char *function) {
     static const char *const others[] = {
-        "cuGraphInstantiate", "cuGraphUpload",     "cuLaunchHostFunc",        "cuStreamAddCallback",
-        "cuStreamBatchMemOp", "cuStreamWaitValue", "cuWaitExternalSemaphores"};
+        "cuCtxWaitEvent",      "cuGraphInstantiate", "cuGraphUpload", "cuLaunchHostFunc",
+        "cuStreamAddCallback", "cuStreamBatchMemOp", "cuStreamWait",  "cuWaitExternalSemaphores"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (after_prefix(function, others[i])) return true;
-    return begins_capture(function) || ends_capture(function);
+    return begins_capture(function) || ends_capture(function) || may_destroy_context(function);
 }
 
 struct shape {
@@ -90,8 +97,10 @@ static struct launch_ids ids_of(const CUpti_CallbackData *call) {
     return ids;
 }
 
+static bool may_measure(void) { return !captures && !has_ended; }
+
 static struct measurement take_turn(const CUpti_CallbackData *call) {
-    if (captures || !call->symbolName || !launches_one_kernel(call->functionName))
+    if (!may_measure() || !call->symbolName || !launches_one_kernel(call->functionName))
         return (struct measurement){.role = OUTSIDER};
     return turn_take(call->symbolName, call->context, shape_of(call).threads);
 }
@@ -101,7 +110,7 @@ static enum passage pass_alone(const CUpti_CallbackData *call, struct measuremen
     gate_close(UINT_MAX);
     bool is_alone = gate_wait_for_calls(PATIENCE_MS);
     turn_confirm(&launch);
-    if (is_alone && !captures && launch.role != OUTSIDER &&
+    if (is_alone && may_measure() && launch.role != OUTSIDER &&
         (joined_plan = series_join(&launch, ids_of(call)))) {
         joined = launch;
         return IN_SERIES;
@@ -115,7 +124,13 @@ static enum passage pass_alone(const CUpti_CallbackData *call, struct measuremen
 
 static enum passage on_entry(const CUpti_CallbackData *call) {
     if (gate_is_mine()) return PASSED_BY; /* the call is CUPTI's */
-    if (!counters_watch(call->functionName)) host->record_launch(call->correlationId);
+    if (!counters_watch(call->functionName)) {
+        host->record_launch(call->correlationId);
+    } else if (may_destroy_context(call->functionName)) {
+        /* Later, CUDA holds locks that the collector might need to end the series. */
+        if (series_is_open()) counters_leave(NULL);
+        return PASSED_BY;
+    }
     struct measurement launch = take_turn(call);
     if (launch.role != MEASURED && gate_enter()) {
         if (!series_is_open() || after_prefix(call->functionName, "cuMem")) return IN_GATE;
@@ -165,4 +180,13 @@ void counters_collect(bool must) {
     if (!series_is_open() || !gate_close(patience_ms)) return;
     if (gate_wait_for_calls(patience_ms) || must) series_end();
     gate_open();
+}
+
+void counters_end(void) {
+    has_ended = true;
+    counters_collect(true);
+    gpu_file_lock();
+    gpu_file_add_loss(EBS_GPU_LOST_OPERATIONS, series_unrecorded());
+    gpu_file_unlock();
+    turns_check_filter();
 }

@@ -13,9 +13,13 @@ bool counters_watch(const char *function);
 /* On entering and leaving those calls, and the ones that start operations. */
 void counters_on_call(const CUpti_CallbackData *call);
 
+/* Before a context is destroyed. With NULL, it only ends the series. */
 void counters_leave(CUcontext context);
 
 /* Records the values that CUPTI still holds. Unless it `must`, it gives way to the program. */
 void counters_collect(bool must);
+
+/* Collects, and counts what a launch under way still holds up as lost. */
+void counters_end(void);
 
 #endif

@@ -25,8 +25,7 @@ static void give_up(struct meter *meter, CUptiResult result) {
     disable(meter);
     device_release(meter->device);
     meter->has_failed = true;
-    if (result != CUPTI_SUCCESS)
-        explain_failure("some GPU kernels are timed, but have no counters", result);
+    if (result != CUPTI_SUCCESS) explain_failure("some GPU kernels have no counters", result);
 }
 
 static struct meter *meter_of(CUcontext context) {

@@ -15,7 +15,8 @@ static struct meter *_Atomic meter;
 static bool stays_single; /* since ranges did not match launches */
 
 static struct series {
-    size_t length, guests_in_a_row;
+    _Atomic size_t length;
+    size_t guests_in_a_row;
     struct member {
         struct measurement launch;
         struct launch_ids ids;
@@ -25,6 +26,8 @@ static struct series {
 } series;
 
 bool series_is_open(void) { return meter; }
+
+size_t series_unrecorded(void) { return series.length; }
 
 static size_t passes(void) {
     return meter_plan(meter)->schedules[series.members[0].launch.schedule].passes;
@@ -60,11 +63,10 @@ static void record(const struct member *member, const double *values) {
     gpu_file_unlock();
 }
 
-/* Ranges have no names, so only their number shows that each is the launch of that place. One that
- * failed, which is the last, may have one or not. */
+/* Ranges have no names, so only their number shows that each is the launch of that place. */
 static bool stop_and_check(size_t runs) {
     long ranges = meter_stop(meter);
-    if (ranges >= (long)runs && ranges <= (long)series.length) return true;
+    if (ranges == (long)runs) return true;
     if (ranges >= 0)
         warn("some GPU kernels have no counters or times: CUPTI's did not match the launches");
     stays_single = true;
@@ -79,6 +81,7 @@ static void end_after(size_t runs) {
         double values[MAX_COUNTERS];
         record(&series.members[i], has_values && meter_read(meter, i, values) ? values : NULL);
     }
+    series.length = 0;
     meter = NULL;
 }
 
@@ -98,7 +101,6 @@ const struct plan *series_join(struct measurement *launch, struct launch_ids ids
     uint64_t start_ns = monotonic_ns();
     if (!meter) {
         if (launch->role == GUEST || !(meter = meter_start(launch))) return NULL;
-        series.length = 0;
     }
     launch->device = meter_plan(meter)->device;
     series.guests_in_a_row = launch->role == GUEST ? series.guests_in_a_row + 1 : 0;

@@ -29,6 +29,13 @@ static void *launch_for_ever(void *context) {
     return NULL;
 }
 
+static void *launch_named(void *kernel) {
+    stand_in_launch(0, 0, kernel);
+    return NULL;
+}
+
+static void launch_last(void) { launch(NULL); }
+
 static void launch_from_threads(long count) {
     pthread_t threads[3];
     for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, launch_many, (void *)count);
@@ -50,6 +57,8 @@ int main(int argc, char **argv) {
         if (IS("timer")) Tau_start(value + 1);
         if (IS("threads")) launch_from_threads(number);
         if (IS("background")) pthread_create(&(pthread_t){0}, NULL, launch_for_ever, NULL);
+        if (IS("aside")) pthread_create(&(pthread_t){0}, NULL, launch_named, (char *)value + 1);
+        if (IS("atexit")) atexit(launch_last);
         if (IS("endless")) stand_in_launch_endless(number);
         if (IS("copy")) stand_in_copy(0, number);
         if (IS("capture")) stand_in_capture(number);

@@ -6,6 +6,7 @@
 #include <cupti_pcsampling.h>
 #include <cupti_profiler_target.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -252,6 +253,7 @@ static void submit(int index, struct sample sample, unsigned bytes, bool finishe
                                .symbolName = sample.kernel};
     notify(CUPTI_CB_DOMAIN_DRIVER_API, sample.kernel ? LAUNCH : COPY, &call);
     launches_under_way++;
+    while (sample.kernel && !strcmp(sample.kernel, "stuck")) close(creat("stuck", 0600)), pause();
     if (getenv("STAND_IN_LAUNCH_US")) usleep(setting("STAND_IN_LAUNCH_US", 0));
     pthread_mutex_lock(&lock);
     if (stand_in_measure && !result && (sample.kernel || bytes == 13))

@@ -13,7 +13,8 @@ void stand_in_destroy_context(int context);
 void stand_in_load(int module, const char *cubin);
 void stand_in_unload(int module);
 
-/* It runs for 1 ms, and gets 10 samples if its context is being sampled. "invalid" fails. */
+/* It runs for 1 ms, and gets 10 samples if its context is being sampled. "invalid" fails, and
+ * the call for "stuck" never returns. */
 void stand_in_launch(int context, int module, const char *kernel);
 
 /* The blocks of later launches. At first it is 0. */
