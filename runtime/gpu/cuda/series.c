@@ -99,9 +99,8 @@ static bool fits(const struct measurement *launch) {
 const struct plan *series_join(struct measurement *launch, struct launch_ids ids) {
     if (meter && !fits(launch)) series_end();
     uint64_t start_ns = monotonic_ns();
-    if (!meter) {
-        if (launch->role == GUEST || !(meter = meter_start(launch))) return NULL;
-    }
+    if (!meter && launch->role != GUEST) meter = meter_start(launch);
+    if (!meter) return NULL;
     launch->device = meter_plan(meter)->device;
     series.guests_in_a_row = launch->role == GUEST ? series.guests_in_a_row + 1 : 0;
     series.members[series.length++] = (struct member){*launch, ids, start_ns, 0, 0};
