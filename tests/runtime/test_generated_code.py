@@ -58,8 +58,9 @@ def test_python():
 
 def test_node():
     require("node")
-    program = "function hot() { let x = 0; for (let i = 0; i < 3e8; i++) x ^= i * i; return x } hot()"
-    sample("node", "--perf-basic-prof", "-e", program, flags=("-ebs_source=cputime",))
+    program = """
+        function hot() { let x = 0; for (let i = 0; i < 3e8; i++) x ^= i * i; return x }
+        const before = process.cpuUsage(); hot(); console.log(process.cpuUsage(before).user)"""
+    spent = int(sample("node", "--perf-basic-prof", "-e", program, flags=("-ebs_source=cputime",)).stdout)
     remove_perf_maps()
-    profile = Profile()
-    assert sum(weight for stack, weight in profile.stacks.items() if "hot" in stack[-1]) > profile.total / 2
+    assert sum(weight for stack, weight in Profile().stacks.items() if "hot" in stack[-1]) > 0.8 * spent
