@@ -70,7 +70,10 @@ def readable_names(stacks: List[List[Frame]]) -> Dict[str, str]:
 
 
 def same_function(ours: str, theirs: str) -> bool:
-    """We drop return types, and add scopes. Without a linkage name, we have no parameters."""
+    """We drop return types, and add scopes. Without a linkage name, only overloads have parameters."""
+    if "(" not in theirs:
+        ours = re.sub(r"(?<=\w)\(.*\)$", "", ours)
+    ours = re.sub(r"\(line \d+\)$", "", ours)
     if ours in theirs or ours.endswith(theirs.split(".")[0]):
         return True
     last = re.search(r"(operator\W+?|[~\w]+)(<.*>)?$", ours)
