@@ -79,9 +79,7 @@ static void name_operations(struct acc_profile *acc) {
     const struct selection *selection = acc->cpu->selection;
     names_resolve(&acc->names, &acc->sites, &acc->cpu->run->modules);
     g_autofree bool *timed =
-        selection && selection->timers
-            ? stacks_within_timers(acc->cpu->run, &acc->sites, &acc->names, selection->timers)
-            : NULL;
+        stacks_within_timers(acc->cpu->run, &acc->sites, &acc->names, selection);
     FOR_EACH(struct acc_operation, operation, acc->operations.rows) {
         locate(acc, operation);
         operation->label = make_label(acc, operation);

@@ -153,7 +153,9 @@ static void choose_timers(const GPtrArray *timers, const char *wanted, GHashTabl
 }
 
 bool *stacks_within_timers(const struct run *run, const struct trie *stacks,
-                           const struct names *names, char **wanted) {
+                           const struct names *names, const struct selection *selection) {
+    char **wanted = selection ? selection->timers : NULL;
+    if (!wanted) return NULL;
     g_autoptr(GHashTable) chosen = g_hash_table_new(g_str_hash, g_str_equal);
     for (; *wanted; wanted++) choose_timers(run->modules.timers.strings, *wanted, chosen);
     bool *within = NEW_ARRAY(bool, stacks->count);

@@ -33,8 +33,9 @@ void probe_totals_add_thread(struct probe_totals *totals, const struct profile *
 /* Adds those of all of the profile's threads. */
 void probe_totals_add_all(struct probe_totals *totals, const struct profile *profile);
 
-/* Whether a frame of each stack is a timer that `wanted` chooses. Fails if one chooses none. */
+/* Whether a frame of each stack is a selected timer; NULL without a selection of timers. Fails if a
+ * pattern chooses none. */
 bool *stacks_within_timers(const struct run *run, const struct trie *stacks,
-                           const struct names *names, char **wanted);
+                           const struct names *names, const struct selection *selection);
 
 #endif

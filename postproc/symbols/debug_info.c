@@ -227,7 +227,8 @@ static const char *file_of(struct debug_info *info, Dwarf_Attribute *attribute) 
 static bool is_main_file(struct unit *unit, const char *path) {
     const char *name = dwarf_diename(&unit->root);
     if (!name) return false;
-    return g_str_has_suffix(path, strrchr(name, '/') ? strrchr(name, '/') : name);
+    const char *last_part = strrchr(name, '/');
+    return g_str_has_suffix(path, last_part ? last_part : name);
 }
 
 static const struct function *function_of(struct debug_info *info, const struct unit *unit,

@@ -166,10 +166,8 @@ void select_stacks(struct profile *profile) {
     if (selection->names || selection->ignored) hide_by_name(profile, hidden);
     if (selection->hidden_activities) profile->activities = stack_activities(profile);
     const uint8_t *activities = profile->activities;
-    g_autofree bool *timed = selection->timers
-                                 ? stacks_within_timers(profile->run, &profile->stacks,
-                                                        &profile->names, selection->timers)
-                                 : NULL;
+    g_autofree bool *timed =
+        stacks_within_timers(profile->run, &profile->stacks, &profile->names, selection);
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         if (timed) hidden[i] |= !timed[i];
         if (activities) hidden[i] |= selection->hidden_activities >> activities[i] & 1;

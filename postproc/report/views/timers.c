@@ -34,10 +34,8 @@ static int by_inclusive(const void *left, const void *right) {
 static void add_timers(struct report *report, const struct probe_totals *totals, size_t top) {
     const struct profile *profile = report->profile;
     const GPtrArray *names = profile->run->modules.timers.strings;
-    char **chosen = profile->selection ? profile->selection->timers : NULL;
     g_autofree bool *within =
-        chosen ? stacks_within_timers(profile->run, &profile->stacks, &profile->names, chosen)
-               : NULL;
+        stacks_within_timers(profile->run, &profile->stacks, &profile->names, profile->selection);
     g_autofree struct flat_timer *timers = NEW_ARRAY(struct flat_timer, names->len);
     GHashTableIter paths;
     g_hash_table_iter_init(&paths, totals->paths);
