@@ -73,17 +73,11 @@ struct shape {
 
 /* The other calls that launch one kernel have their parameters in cuLaunchKernel's order. */
 static struct shape shape_of(const CUpti_CallbackData *call) {
+    /* clang-format off */
 #define SHAPE(of)                                                                                  \
-    (struct shape) {                                                                               \
-        (uint64_t)(of)                                                                             \
-            ->gridDimX *(of)                                                                       \
-            ->gridDimY *(of)                                                                       \
-            ->gridDimZ *(of)                                                                       \
-            ->blockDimX *(of)                                                                      \
-            ->blockDimY *(of)                                                                      \
-            ->blockDimZ,                                                                           \
-            (of)->hStream                                                                          \
-    }
+    (struct shape){(uint64_t)(of)->gridDimX * (of)->gridDimY * (of)->gridDimZ *                    \
+                   (of)->blockDimX * (of)->blockDimY * (of)->blockDimZ, (of)->hStream}
+    /* clang-format on */
     if (!after_prefix(call->functionName, "cuLaunchKernelEx"))
         return SHAPE((const cuLaunchKernel_params *)call->functionParams);
     const CUlaunchConfig *config = ((const cuLaunchKernelEx_params *)call->functionParams)->config;

@@ -138,8 +138,8 @@ static const char *cause_and_cure(CUptiResult error) {
                "release, which nvidia-smi shows, first in LD_LIBRARY_PATH";
     case CUPTI_ERROR_UNKNOWN:
         return "CUPTI gives no cause. Check that no kernel has faulted, that no other profiler or "
-               "monitor uses the GPU, and "
-               "that the first libcupti.so in LD_LIBRARY_PATH is of the driver's CUDA release";
+               "monitor uses the GPU, and that the first libcupti.so in LD_LIBRARY_PATH is of the "
+               "driver's CUDA release";
     case CUPTI_ERROR_OUT_OF_MEMORY:
         return host->settings && host->settings->samples
                    ? "memory ran out. Set a smaller TAU_CUPTI_PC_HWB"

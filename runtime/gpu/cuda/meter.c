@@ -48,7 +48,7 @@ static size_t room_for_ranges(const struct schedule *schedule) {
     return schedule->passes > 1 ? 1 : MAX_RANGES;
 }
 
-/* It stays enabled between launches: enabling takes 0.16 s, and costs other launches nothing. But
+/* It stays enabled between launches: enabling takes 0.2 s, and costs other launches nothing. But
  * it keeps its first schedule, and runs a kernel wrongly if it is given another. */
 static CUptiResult enable(struct meter *meter, CUcontext context, struct schedule *schedule) {
     disable(meter);

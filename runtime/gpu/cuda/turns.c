@@ -119,7 +119,7 @@ static size_t first_owed(const struct debt *debt) {
     return 0;
 }
 
-/* A change of schedule or context takes as long as five to ten launches do. So it waits until the
+/* A change of schedule or context takes as long as five to ten replays do. So it waits until the
  * setup has had a kernel's worth of them, or is not wanted for a while. */
 static bool may_change(const struct setup *setup) {
     return setup->turns >= host->settings->launches ||
