@@ -264,7 +264,11 @@ def test_contexts_take_turns(metric):
 
 @pytest.mark.parametrize(
     "metrics, otherwise, passes",
-    [("warps_launched", None, 1), ("sm__throughput,gpu__compute_memory_throughput", "latency", 2)],
+    [
+        ("l2_read_sector_misses", None, 1),
+        ("warps_launched", None, 1),
+        ("sm__throughput,gpu__compute_memory_throughput", "latency", 2),
+    ],
 )
 def test_bounds_are_told_where_the_counters_tell(metrics, otherwise, passes):
     record("kernel=dram kernel=sm__inst kernel=other", metrics)
@@ -318,8 +322,9 @@ def test_names_are_listed():
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_samples_need_a_run_of_their_own_which_is_reported_with_the_counters(order):
+    refusal = record("launch", "flop_count_sp", "-cupti_pc", status=2).stderr
+    assert "tau_exec -cupti_pc PROGRAM" in refusal and "-gpu_metrics='flop_count_sp' PROGRAM" in refusal
     refusal = record("launch", "flop_count_sp", "-cupti_pc", "-gpu_kernels=f", status=2).stderr
-    assert "tau_exec -cupti_pc PROGRAM" in refusal
     assert "-gpu_metrics='flop_count_sp' -gpu_kernels='f' PROGRAM" in refusal
     for flag, directory in [("-cupti_pc", "samples"), ("-gpu_metrics=flop_count_sp", "counters")][::order]:
         test_stand_in.record(f"{START} launch", flag, more_sources=RANGE_PROFILER, PROFILEDIR=directory)
